@@ -29,11 +29,12 @@ def _compiled_dir(package: Path) -> Path | None:
     return folder
 
 
-def kernel(function: Callable[..., Any]) -> Any:
+def kernel(function: Callable[..., Any], **options: Any) -> Any:
     folder, before = _compiled_dir(Path(inspect.getfile(function)).parent), numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(folder or "")
     try:
-        return numba.njit(function, cache=folder is not None, nogil=True, error_model="numpy")
+        options |= {"cache": folder is not None, "nogil": True, "error_model": "numpy"}
+        return numba.njit(function, **options)
     finally:
         numba.config.CACHE_DIR = before
 
@@ -49,6 +50,8 @@ def cores() -> int:
 
 def in_threads(work: Callable[[T], U], parts: Iterable[T], threads: int | None = None) -> list[U]:
     """Call `work` on each part. Kernels release the interpreter's lock, so they run at once."""
+    if threads == 1:
+        return list(map(work, parts))
     with ThreadPoolExecutor(threads or cores()) as pool:
         return list(pool.map(work, parts))
 

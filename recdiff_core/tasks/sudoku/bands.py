@@ -196,7 +196,7 @@ def guess(state: np.ndarray) -> tuple[int, int, int]:
 def search(stack: np.ndarray, solution: np.ndarray, limit: int) -> tuple[int, int]:
     """Search from the loaded board. Returns the solutions, up to `limit`, and the states settled.
 
-    The first solution is written to `solution`, unless that is empty.
+    Solutions are written to `solution` end to end, as many as it has room for.
     """
     found, nodes, depth = 0, 0, 1
     while depth and found < limit:
@@ -213,7 +213,7 @@ def search(stack: np.ndarray, solution: np.ndarray, limit: int) -> tuple[int, in
             continue
         if outcome == SOLVED:
             found += 1
-            if found == 1 and len(solution):
-                read(state, solution)
+            if 81 * found <= len(solution):
+                read(state, solution[81 * (found - 1) :])
         depth -= 1
     return found, nodes

@@ -138,9 +138,9 @@ def generate(
     return Puzzles(out[:, 0].copy(), out[:, 1].copy())
 
 
-def orbit(grid: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
-    """Random images of one full grid under Sudoku's symmetries: a generator that leaks."""
-    n = round(len(grid) ** 0.5)
+def images(boards: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each board under a random one of Sudoku's symmetries."""
+    count, n = len(boards), round(boards.shape[1] ** 0.5)
 
     def shuffled(*shape: int) -> np.ndarray:
         return rng.random((count, *shape)).argsort(-1)
@@ -149,8 +149,13 @@ def orbit(grid: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
         order = group * shuffled(n // group)[..., None] + shuffled(n // group, group)
         return order.reshape(count, n)
 
-    (high, wide), square = BOX[n], grid.reshape(n, n)
-    grids = square[lines(high)[:, :, None], lines(wide)[:, None, :]]  # (count, n, n)
+    (high, wide), each = BOX[n], np.arange(count)[:, None, None]
+    grids = boards.reshape(-1, n, n)[each, lines(high)[:, :, None], lines(wide)[:, None, :]]
     flipped = (rng.random(count) < 0.5) & (high == wide)
     grids[flipped] = grids[flipped].transpose(0, 2, 1)
-    return relabel(grids.reshape(count, -1), shuffled(n) + 1)
+    return relabel(grids.reshape(count, n * n), shuffled(n) + 1)
+
+
+def orbit(grid: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Random images of one full grid: a generator that leaks."""
+    return images(np.tile(grid, (count, 1)), rng)

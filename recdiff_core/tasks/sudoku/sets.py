@@ -1,13 +1,18 @@
 """The puzzle sets of the book: generated from a seed, or public."""
 
+import lzma
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
+
+import numpy as np
 
 from recdiff_core import data
 from recdiff_core.errors import require, require_known
 from recdiff_core.tasks.sudoku import files
-from recdiff_core.tasks.sudoku.board import completes
+from recdiff_core.tasks.sudoku.board import completes, from_lines
 from recdiff_core.tasks.sudoku.generators import STYLES, Puzzles, generate
+from recdiff_core.tasks.sudoku.mining import LINEAGES, TIERS
 from recdiff_core.tasks.sudoku.solvers import search, solve
 
 SPLITS = {"train": 100_000, "validation": 1_000, "test": 1_000}
@@ -17,6 +22,7 @@ PUBLIC = {
     "top1465": "sudoku/top1465.txt",
     "forum-hardest": "sudoku/forum-hardest-1106.txt",
 }
+BRED = Path(__file__).with_name("bred.tsv.xz")  # from `mining.harvest`
 SATNET_TEST = 1_000  # the last rows of its file
 
 
@@ -24,22 +30,23 @@ SATNET_TEST = 1_000  # the last rows of its file
 class PuzzleSet:
     """By default the test split of the hard benchmark: minimal 9×9 puzzles from seed 0."""
 
-    source: str = "minimal"  # a generator's style, or a public set
+    source: str = "minimal"  # a generator's style, a bred tier, or a public set
     split: str = "test"
     side: int = 9
     floor: int = 0
 
     def __post_init__(self) -> None:
-        require_known("puzzle set", self.source, (*STYLES, *PUBLIC))
-        public = ("train", "test") if self.source == "satnet" else ("test",)
-        require_known("split", self.split, public if self.source in PUBLIC else SPLITS)
+        require_known("puzzle set", self.source, (*STYLES, *TIERS, *PUBLIC))
+        splits = dict.fromkeys(PUBLIC, ("test",)) | dict.fromkeys(TIERS, tuple(LINEAGES))
+        splits |= {"satnet": ("train", "test")}
+        require_known("split", self.split, splits.get(self.source, SPLITS))
         require(self.source in STYLES or (self.side, self.floor) == (9, 0), f"no such set: {self}")
 
     def load(self, count: int | None = None) -> Puzzles:
         """The first `count` puzzles, or the whole split. A generated set has no end."""
         if self.source in STYLES:
             return _generated(self, SPLITS[self.split] if count is None else count)
-        found = _public(self.source)
+        found = _bred(self) if self.source in TIERS else _public(self.source)
         if self.source == "satnet":
             found = found[-SATNET_TEST:] if self.split == "test" else found[:-SATNET_TEST]
         require((count or 0) <= len(found), f"{self.source} has {len(found)} puzzles, not {count}")
@@ -49,6 +56,15 @@ class PuzzleSet:
 @cache
 def _generated(s: PuzzleSet, count: int) -> Puzzles:
     return generate(count, side=s.side, style=s.source, floor=s.floor, stream=s.split)
+
+
+@cache
+def _bred(s: PuzzleSet) -> Puzzles:
+    """Shuffled, so that any slice draws on every lineage."""
+    rows = map(str.split, lzma.decompress(BRED.read_bytes()).decode().splitlines())
+    puzzles = from_lines([puzzle for *name, puzzle in rows if name == [s.split, s.source]])
+    puzzles = np.random.default_rng(0).permutation(puzzles)
+    return Puzzles(puzzles, search(puzzles).boards)
 
 
 @cache
