@@ -3,7 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import partial
+from typing import Any, Protocol
 
 import numpy as np
 import torch
@@ -145,3 +146,33 @@ class FixedPasses:
             return by_drawn_token(self.K, self.temperature)
         select = rules.fixed(self.K, ORDERS[self.order])
         return committing(select, self.temperature, shuffle=self.order == "random")
+
+
+ADAPTIVE: dict[str, Callable[[float], rules.Select]] = {
+    "threshold": rules.threshold,
+    "budget": rules.entropy_budget,
+    "tight budget": partial(rules.entropy_budget, spare_largest=True),
+}
+
+
+@dataclass(frozen=True)
+class Adaptive:
+    """A decode in as many passes as its rule needs. `value` is the threshold, or the nats."""
+
+    rule: str
+    value: float
+    temperature: float = 0.0
+
+    def __post_init__(self) -> None:
+        require_known("rule", self.rule, ADAPTIVE)
+        require(self.value >= 0, f"a {self.rule} must not be negative: {self.value}")
+        require(self.temperature >= 0, f"temperature must not be negative: {self.temperature}")
+
+    def policy(self) -> Policy:
+        return committing(ADAPTIVE[self.rule](self.value), self.temperature)
+
+
+class Decoding(Protocol):
+    """Any frozen dataclass with this method, a reader's own too, can decode an evaluation."""
+
+    def policy(self) -> Policy: ...

@@ -20,6 +20,12 @@ if TYPE_CHECKING:
 SCALES = ("book", "quick", "paper")
 
 
+def seeds(scale: str, seed: int, count: int = 3) -> tuple[int, ...]:
+    """The book's seeds are fixed. `quick` has one, and `paper` two, like the reports."""
+    require_known("scale", scale, SCALES)
+    return {"book": tuple(range(count)), "quick": (seed,), "paper": (seed, seed + 1)}[scale]
+
+
 def names() -> list[str]:
     return [module.name for module in pkgutil.iter_modules(__path__)]
 

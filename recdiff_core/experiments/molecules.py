@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from recdiff_core.diffusion.decode import FixedPasses
 from recdiff_core.diffusion.objectives import OBJECTIVES
-from recdiff_core.experiments import total_correlation
-from recdiff_core.experiments.total_correlation import seeds
+from recdiff_core.experiments import seeds, total_correlation
 from recdiff_core.models.transformer import Architecture
+from recdiff_core.runs.rates import rates_of
 from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.listed import FamilyRecipe
 from recdiff_core.tasks.molecules import MoleculeRecipe, Molecules
@@ -72,12 +72,7 @@ def graph(scale: str, seed: int) -> Job:
 
 
 def search() -> dict[str, list[Job]]:
-    """Each rate, with one seed and a quarter of the budget, judged by their final loss."""
-    runs = {model: train(model, "mdlm", "book", 0) for model in MODELS}
-    return {
-        model: [Job(replace(run, steps=run.steps // 4, lr=lr)) for lr in RATES]
-        for model, run in runs.items()
-    }
+    return {model: rates_of(train(model, "mdlm", "book", 0), RATES) for model in MODELS}
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:

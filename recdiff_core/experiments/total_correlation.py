@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from recdiff_core.diffusion.objectives import Objective
-from recdiff_core.errors import require_known
-from recdiff_core.experiments import SCALES
+from recdiff_core.experiments import seeds
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.families import GRAPHS
@@ -19,11 +18,6 @@ OBJECTIVES = ("mdlm", "any budget", "any budget, not told")
 def test(family: tuple[str, int], rule: str, values: tuple[float, ...] | None = None) -> Exactly:
     values = values or SWEEPS[rule]
     return Exactly(size=len(values), family=family, rule=rule, values=values)
-
-
-def seeds(scale: str, seed: int) -> tuple[int, ...]:
-    require_known("scale", scale, SCALES)
-    return {"book": (0, 1, 2), "quick": (seed,), "paper": (seed, seed + 1)}[scale]
 
 
 def train(recipe: FamilyRecipe, scale: str, seed: int) -> Run:

@@ -3,7 +3,7 @@
 import copy
 from dataclasses import dataclass, replace
 from random import Random
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import torch
@@ -134,7 +134,9 @@ class Products(Evaluation):
     split: str = "test"
     at_once: bool = False
     noise: float = 0.0
-    flips: ClassVar[float] = 0.02
+
+    def flips(self) -> float:
+        return 0.02
 
     def cases(self, examples: range) -> list[Product]:
         moduli, cases = pool(self.primes, self.split), []

@@ -24,6 +24,7 @@ class Architecture:
     budgets: int = 0  # if any, the model is told its passes: 1, 2, 4, ..., this many values
     step_embedding: bool = False  # add a learned vector before each loop, to say which it is
     encoding: str = "learned"  # of positions; or "sinusoidal"; or "rotary", which is only relative
+    spread: float = 0.1  # of the embeddings at the start of training
 
     def __post_init__(self) -> None:
         require_known("encoding", self.encoding, ("learned", "sinusoidal", "rotary"))
@@ -89,7 +90,7 @@ class Transformer(nn.Module):
         self.token = nn.Embedding(V + 1, a.width)
         self.position = nn.Embedding(int(sizes.sum()) * (a.encoding == "learned"), a.width)
         for table in (self.token, self.position):
-            nn.init.normal_(table.weight, std=0.1)  # at 1, what is injected drowns a block's output
+            nn.init.normal_(table.weight, std=a.spread)
         self.stacks = nn.ModuleList(
             nn.ModuleList(Block(a.width, a.heads, a.causal) for _ in range(a.layers))
             for _ in range(1 if a.shared else a.loops)

@@ -75,7 +75,8 @@ def _evaluate(tiny: Run, evaluation: Evaluation) -> Canary:
 
 def canary(run: Run, evaluation: Evaluation | None = None) -> Canary:
     """What today's code makes of the miniature run, or of a few examples under its weights."""
-    return _evaluate(miniature(run), evaluation) if evaluation else _train(miniature(run))[1]
+    tiny = miniature(run)
+    return _evaluate(tiny, evaluation.miniature()) if evaluation else _train(tiny)[1]
 
 
 def agree(stored: Canary, found: Canary) -> bool:

@@ -86,7 +86,7 @@ def _slice_fault(result: Result, evaluation: Evaluation) -> str | None:
     name, found = next(iter(evaluate(result.model(), evaluation, SLICE).items()))
     same = np.isclose(found, result.outcomes(evaluation)[name][:SLICE], rtol=1e-3, equal_nan=True)
     changed = int((~same.reshape(len(found), -1).all(1)).sum())
-    allowed = int(binom.isf(FALSE_ALARM, len(found), evaluation.flips))
+    allowed = int(binom.isf(FALSE_ALARM, len(found), evaluation.flips()))
     if changed > allowed:
         return f"stale: {name} differs on {changed} of {len(found)} examples, over {allowed}"
     return None

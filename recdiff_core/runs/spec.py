@@ -91,7 +91,6 @@ class Evaluation:
 
     size: int
     chunk: ClassVar[int] = 100  # examples a call
-    flips: ClassVar[float] = 0.01  # share of outcomes that another processor may change
 
     def __post_init__(self) -> None:
         require(self.size >= 1, f"an evaluation needs at least 1 example, not {self.size}")
@@ -104,12 +103,20 @@ class Evaluation:
         """
         raise NotImplementedError
 
+    def flips(self) -> float:
+        """The share of outcomes that another processor's rounding may change."""
+        return 0.01
+
     def witness(self) -> nn.Module | None:
         """A cheap stand-in for a good model: confident, and right on some examples but not all.
 
         The canary's own model is never right or sure, so it leaves part of the code untried.
         """
         return None
+
+    def miniature(self) -> Self:
+        """For the canary, whose poor model must not make this evaluation run for long."""
+        return self
 
 
 @dataclass(frozen=True)

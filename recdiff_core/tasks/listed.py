@@ -1,8 +1,7 @@
 """Denoisers for a family that can be listed, and their exact evaluation."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from recdiff_core.diffusion import exact, rules
-from recdiff_core.diffusion.decode import ORDERS, Denoiser
+from recdiff_core.diffusion.decode import ADAPTIVE, ORDERS, Denoiser
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
 from recdiff_core.errors import require_known
@@ -18,11 +17,6 @@ from recdiff_core.models.transformer import Architecture, Transformer
 from recdiff_core.runs.spec import Carry, Evaluation, Outcomes, Recipe, like
 from recdiff_core.tasks import families
 
-ADAPTIVE: dict[str, Callable[[float], rules.Select]] = {
-    "threshold": rules.threshold,
-    "budget": rules.entropy_budget,
-    "tight budget": partial(rules.entropy_budget, spare_largest=True),
-}
 PASSES = (1, 2, 4, 8, 15)
 # No threshold is a simple fraction: a true marginal could equal it, and rounding would decide.
 SWEEPS = dict.fromkeys(("random", "confidence", "margin", "entropy"), PASSES) | {
