@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recdiff_core.diffusion.decode import FixedPasses, Frame, decode
+from recdiff_core.diffusion.decode import Decoding, FixedPasses, Frame, decode
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
 from recdiff_core.errors import require_known
 from recdiff_core.models.transformer import Architecture, Transformer
@@ -30,7 +30,7 @@ def digits(x: Tensor) -> np.ndarray:
 def fill_in(
     model: nn.Module,
     puzzles: np.ndarray,
-    decoding: FixedPasses,
+    decoding: Decoding,
     loops: int | None = None,
     examples: range | None = None,
 ) -> Frame:
@@ -52,19 +52,25 @@ class SudokuRecipe(Recipe):
     def __post_init__(self) -> None:
         require_known("positions", self.positions, ("units", "cells"))
 
-    def build(self) -> Transformer:
+    def places(self) -> np.ndarray:
         n = self.puzzles.side
-        places = coordinates(n) if self.positions == "units" else np.arange(n * n)[:, None]
-        return Transformer(self.model, n, places)
+        return coordinates(n) if self.positions == "units" else np.arange(n * n)[:, None]
 
-    def step(
-        self, model: Transformer, carry: Carry, rng: np.random.Generator, i: int
-    ) -> tuple[Tensor, Carry]:
+    def draw(self, model: nn.Module, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+        """A batch of solutions x_0, and which of their cells the puzzles leave free."""
         batch = self.puzzles.load(self.count)[rng.integers(self.count, size=self.batch)]
         names = rng.random((self.batch, self.puzzles.side)).argsort(1) + 1
-        x_0, free = like(model, tokens(relabel(batch.solutions, names))), batch.puzzles == 0
+        return like(model, tokens(relabel(batch.solutions, names))), like(model, batch.puzzles == 0)
+
+    def build(self) -> nn.Module:
+        return Transformer(self.model, self.puzzles.side, self.places())
+
+    def step(
+        self, model: Any, carry: Carry, rng: np.random.Generator, i: int
+    ) -> tuple[Tensor, Carry]:
+        x_0, free = self.draw(model, rng)
         unroll = model.unroll if self.deep_supervision else lambda x, **K: model(x, **K)[0][None]
-        return diffusion_loss(unroll, x_0, like(model, free), self.objective, rng), carry
+        return diffusion_loss(unroll, x_0, free, self.objective, rng), carry
 
     def validate(self, model: Transformer) -> float:
         held_out = replace(self.puzzles, split="validation")
@@ -85,7 +91,7 @@ class SudokuRecipe(Recipe):
 class Boards(Evaluation):
     """Whole-board accuracy on the first `size` puzzles of a set."""
 
-    decoding: FixedPasses
+    decoding: Decoding
     puzzles: PuzzleSet = PuzzleSet()
     loops: int | None = None  # at inference; by default those of training
     chunk: ClassVar[int] = 25  # more would spill out of the processor's cache

@@ -1,4 +1,4 @@
-"""Puzzles far harder than a generator's, bred by changing a clue at a time and keeping the worst."""
+"""Puzzles far harder than a generator's, bred by changing single clues and keeping the worst."""
 
 from collections import Counter
 from collections.abc import Callable

@@ -1,15 +1,15 @@
 """The puzzle sets of the book: generated from a seed, or public."""
 
 import lzma
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from recdiff_core import data
-from recdiff_core.errors import require, require_known
-from recdiff_core.tasks.sudoku import files
+from recdiff_core.errors import InputError, require, require_known
+from recdiff_core.tasks.sudoku import files, large
 from recdiff_core.tasks.sudoku.board import completes, from_lines
 from recdiff_core.tasks.sudoku.generators import STYLES, Puzzles, generate
 from recdiff_core.tasks.sudoku.mining import LINEAGES, TIERS
@@ -23,6 +23,7 @@ PUBLIC = {
     "forum-hardest": "sudoku/forum-hardest-1106.txt",
 }
 BRED = Path(__file__).with_name("bred.tsv.xz")  # from `mining.harvest`
+LARGE = "16x16"
 SATNET_TEST = 1_000  # the last rows of its file
 
 
@@ -30,22 +31,26 @@ SATNET_TEST = 1_000  # the last rows of its file
 class PuzzleSet:
     """By default the test split of the hard benchmark: minimal 9×9 puzzles from seed 0."""
 
-    source: str = "minimal"  # a generator's style, a bred tier, or a public set
+    source: str = "minimal"  # a generator's style, a bred tier, "16x16", or a public set
     split: str = "test"
     side: int = 9
     floor: int = 0
+    beyond_singles: bool = False  # skip the generated puzzles that singles can finish
 
     def __post_init__(self) -> None:
-        require_known("puzzle set", self.source, (*STYLES, *TIERS, *PUBLIC))
-        splits = dict.fromkeys(PUBLIC, ("test",)) | dict.fromkeys(TIERS, tuple(LINEAGES))
+        require_known("puzzle set", self.source, (*STYLES, *TIERS, LARGE, *PUBLIC))
+        splits = dict.fromkeys([LARGE, *PUBLIC], ("test",)) | dict.fromkeys(TIERS, tuple(LINEAGES))
         splits |= {"satnet": ("train", "test")}
         require_known("split", self.split, splits.get(self.source, SPLITS))
-        require(self.source in STYLES or (self.side, self.floor) == (9, 0), f"no such set: {self}")
+        plain = (self.side, self.floor, self.beyond_singles) == (9, 0, False)
+        require(self.source in STYLES or plain, f"no such set: {self}")
 
     def load(self, count: int | None = None) -> Puzzles:
         """The first `count` puzzles, or the whole split. A generated set has no end."""
         if self.source in STYLES:
             return _generated(self, SPLITS[self.split] if count is None else count)
+        if self.source == LARGE:
+            return large.generate(count or 100)
         found = _bred(self) if self.source in TIERS else _public(self.source)
         if self.source == "satnet":
             found = found[-SATNET_TEST:] if self.split == "test" else found[:-SATNET_TEST]
@@ -55,7 +60,13 @@ class PuzzleSet:
 
 @cache
 def _generated(s: PuzzleSet, count: int) -> Puzzles:
-    return generate(count, side=s.side, style=s.source, floor=s.floor, stream=s.split)
+    if not s.beyond_singles:
+        return generate(count, side=s.side, style=s.source, floor=s.floor, stream=s.split)
+    for tried in (4 * count, 32 * count, 256 * count):
+        found = beyond_singles(_generated(replace(s, beyond_singles=False), tried))
+        if len(found) >= count:
+            return found[:count]
+    raise InputError(f"singles finish nearly all of these puzzles: {s}")
 
 
 @cache
