@@ -97,6 +97,8 @@ def complete(job: Job, device: str = "cpu", thorough: bool = False) -> Result:
         work, result = survey(job, thorough), cached(job.run)
         if isinstance(work, Result):
             return work
+        for draft in result.folder.glob(".*"):  # left by a process that was killed as it wrote
+            draft.unlink()
         if work.training:
             for evaluation in job.evaluations:
                 canary(job.run, evaluation)  # so that a fault in it shows before the long part
