@@ -69,6 +69,8 @@ def _load(source: Sequences) -> Table:
         left, right = tuple(before.split()), tuple(after.split())
         if "|" in before or not right:
             raise at_line(file, number, "expected tokens, or a prompt, one | and tokens")
+        if not left and "\t" in line.strip() and " " in line:
+            raise at_line(file, number, "tabs among spaces: if one ends a prompt, write | there")
         if rows and bool(left) != bool(prompt):
             raise at_line(file, number, "either every line has a prompt or none has")
         rows[left, right] = None

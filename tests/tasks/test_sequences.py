@@ -42,6 +42,7 @@ def test_an_edited_file_is_another_run(file):
         ("a | b\na | b | c", "line 2: expected tokens"),
         ("a | b\na |", "line 2: expected tokens"),
         ("a | b\na b", "line 2: either every line has a prompt"),
+        ("a b\tb a", "line 1: tabs among spaces"),
         ("a\n" * 20, "needs 10 distinct sequences, and has 1"),
     ],
 )
