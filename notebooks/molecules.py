@@ -43,9 +43,10 @@ from recdiff_core.diffusion.decode import FixedPasses, frames
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.experiments import molecules as experiment
 from recdiff_core.models import attention
-from recdiff_core.paper import chemistry, figures, page
+from recdiff_core.paper import chemistry, evidence, figures, page
 from recdiff_core.runs.compare import arm, compare
 from recdiff_core.runs.grid import gather
+from recdiff_core.runs.rates import best_rate
 from recdiff_core.tasks import molecules
 from recdiff_core.tasks.listed import named
 from recdiff_core.tasks.molecules import Molecules, novelty, to_smiles, uniqueness
@@ -78,17 +79,7 @@ def lead(name, a, b, factor, K=45, **how):
     """Points of validity by which arm a leads arm b, as text and as a comparison."""
     test = experiment.test(scale, K, how.pop("order", "confidence"), **how)
     found = compare(*(arm(each, test, "valid", experiment.RATES) for each in (a, b)), factor)
-    text = page.recorded(name, 100 * found.difference, "+.1f") + " points"
-    if np.isfinite(found.low):
-        ends = page.recorded(f"{name}.interval", [100 * found.low, 100 * found.high], "+.1f")
-        text += f" (interval {ends})"
-    return text, found
-
-
-def judged(found, claimed):
-    if found.low > 0:
-        return "reproduced"
-    return "not reproduced" if found.high < claimed else "inconclusive at this scale"
+    return evidence.gap(name, found), found
 
 
 model = trained("graph")[0].model()
@@ -262,10 +253,7 @@ for name in ORDER:
     page.recorded(f"{name}.parameters", record["parameters"])
     page.timing(f"{name}.minutes", record["cost"]["cpu_seconds"] / 60)
     page.setting(f"{name}.steps", trained(name)[0].run.steps, ",")
-best = {}
-for name, jobs in experiment.search().items():
-    losses = [np.mean(r.record["loss"][-5:], 0)[1] for r in gather(jobs).values()]
-    best[name] = experiment.RATES[np.argmin(losses)]
+best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
 page.says("rates", best == experiment.RATE, "the best", "not the best")
 
 # %% [markdown]
@@ -292,20 +280,15 @@ for (name, curve), marker in zip(curves.items(), "xos", strict=True):
     enough = np.array([[each["valid"].sum() >= 20 for each in found] for found in curve])
     for i, (ax, values) in enumerate(zip(axes.flat, panels, strict=True)):
         values = np.where(enough | (i < 2), values, np.nan)
-        (line,) = ax.plot(PASSES, values.mean(1), marker=marker, label=labels[name])
-        ax.plot(PASSES, values, ".", color=line.get_color(), alpha=0.45, markersize=3)
+        figures.curve(ax, PASSES, values, labels[name], marker)
     for K, found in zip(PASSES, curve, strict=True):
         page.recorded(f"{name}.{K}.valid", valid(found).mean(), ".1%")
         page.recorded(f"{name}.{K}.unique", unique(found).mean(), ".1%")
     page.recorded(f"{name}.whole", np.mean(whole[-1]), ".1%")
 for ax, label in zip(axes.flat, ("valid", "valid and connected", "unique", "novel"), strict=True):
     figures.percent(ax, label)
-    ax.set_xscale("log")
-    ax.set_xticks(PASSES, PASSES)
-    ax.minorticks_off()
-for ax in axes[1]:
-    ax.set_xlabel("passes")
-fig.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    figures.log_axis(ax, PASSES, "passes" * (ax in axes[1]))
+figures.legend(fig, axes[0, 0])
 page.figure(
     fig,
     "In one pass the rotary model is {{rotary.1.valid}} valid, and the one with learned positions"
@@ -317,7 +300,7 @@ POSITIONS, pair = "recipe.model.encoding", (trained("learned"), trained("rotary"
 once, first = lead("gap.1", *pair, POSITIONS, 1)
 page.verdict(
     "qm9-one-pass",
-    judged(first, 0.299),
+    evidence.gain(first, 0.299),
     "On QM9, absolute positions lift one-pass validity",
     f"From {page.quoted('rotary.1.reported', '0.01%')} to"
     f" {page.quoted('learned.1.reported', '29.9%')}.",
@@ -350,7 +333,7 @@ page.table(("At 45 passes", "Rotary: valid by seed (unique)", "Learned", "The st
 
 page.verdict(
     "qm9-many-passes",
-    judged(gaps["atom"][1], 0.107),
+    evidence.gain(gaps["atom"][1], 0.107),
     "Absolute positions still lead at 45 passes, with the atom count given",
     f"By {page.quoted('atom.gap.reported', '10.7')} points, and by"
     f" {page.quoted('as.gap.reported', '22.2')} without the count.",
@@ -370,10 +353,9 @@ matching = {
     K: lead(f"matched.{K}", trained("learned", "matched"), pair[0], "recipe.objective", K)
     for K in (8, 45)
 }
-helps, small = matching[45][1].low > 0, matching[45][1].high < 0.05
 page.verdict(
     "qm9-matching",
-    "not reproduced" if helps else "reproduced" if small else "inconclusive at this scale",
+    evidence.no_gain(matching[45][1], 0.05),
     "Schedule matching buys nothing on QM9",
     f"{page.quoted('matched.45.reported', '−0.04')} points at 45 passes.",
     f"{matching[45][0]} at 45 passes, and {matching[8][0]} at 8.",
@@ -467,7 +449,7 @@ for T, *at in zip(experiment.TEMPERATURES, qm9["trade"], validity, strict=False)
     axes[1].annotate(T, at, (5, 0), textcoords="offset points", va="center")
 axes[0].set_ylabel("valid")
 axes[0].yaxis.set_major_formatter("{x:.1%}")
-fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=3)
+figures.legend(fig, ax)
 page.recorded("drawn.valid", likeliest["valid"].mean(), ".1%")
 page.recorded("drawn.unique", uniqueness(likeliest), ".0%")
 page.recorded("surest.valid", surest["valid"].mean(), ".1%")

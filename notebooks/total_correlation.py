@@ -44,7 +44,7 @@ from recdiff_core.diffusion.masking import MASK
 from recdiff_core.errors import InputError, require_known
 from recdiff_core.experiments import molecules, saturation
 from recdiff_core.experiments import total_correlation as experiment
-from recdiff_core.paper import figures, page
+from recdiff_core.paper import evidence, figures, page
 from recdiff_core.paper.widgets.graphs import GraphStepper
 from recdiff_core.runs.compare import arm, compare
 from recdiff_core.runs.grid import gather
@@ -488,11 +488,7 @@ for i, (K, theirs) in enumerate(
     cells = []
     for name, objective in (("told", "any budget"), ("untold", "any budget, not told")):
         found = compare(at_passes(objective, i), at_passes("mdlm", i), "recipe")
-        cells.append(page.recorded(f"{name}.{K}", found.difference, "+.1f"))
-        if np.isfinite(found.low):
-            cells[-1] += (
-                f" ({page.recorded(f'{name}.{K}.interval', [found.low, found.high], '+.1f')})"
-            )
+        cells.append(evidence.gap(f"{name}.{K}", found, "", by=1))
         told += [(found, float(theirs.replace("−", "-")))] * (name == "told" and K > 1)
     rows.append((K, page.quoted(f"told.{K}.reported", theirs), *cells))
 page.table(("Passes", "The study", "Any budget (95% interval)", "Not told"), rows)

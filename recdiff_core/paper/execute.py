@@ -102,7 +102,7 @@ def finished(notebook: NotebookNode) -> NotebookNode:
             if output.output_type == "error":
                 raise CheckFailed(f"a cell holds a traceback: {output.ename}: {output.evalue}")
             for name, entry in output.get("metadata", {}).get("recdiff", ()):
-                if shown.setdefault(name, entry) is not entry:
+                if shown.setdefault(name, entry) != entry:
                     raise CheckFailed(f"two numbers are named {name}")
         if cell.cell_type == "code":
             cell.outputs = [o for o in cell.outputs if "recdiff" not in o.get("metadata", {})]

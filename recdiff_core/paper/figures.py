@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
@@ -40,6 +41,24 @@ STYLE: Any = {
 def percent(ax: Axes, label: str) -> None:
     ax.set(ylim=(-0.03, 1.03), ylabel=label)
     ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def curve(
+    ax: Axes, x: Sequence[float], values: Any, label: str, marker: str = "o", **style: Any
+) -> None:
+    """A line through the means of values: (len(x), seeds), with a small dot for each seed."""
+    (line,) = ax.plot(x, np.mean(values, 1), marker=marker, label=label, **style)
+    ax.plot(x, values, ".", color=line.get_color(), alpha=0.45, markersize=3)
+
+
+def log_axis(ax: Axes, ticks: Sequence[float], label: str = "") -> None:
+    ax.set(xscale="log", xlabel=label)
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    ax.minorticks_off()
+
+
+def legend(fig: Figure, ax: Axes, columns: int = 4) -> None:
+    fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
 
 
 def seeds(
