@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: notebooks/method
       - file: notebooks/saturation
+      - file: notebooks/injection
       - file: notebooks/total_correlation
       - file: notebooks/molecules
       - file: notebooks/horner

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from recdiff_core import experiments
-from recdiff_core.experiments import horner, molecules, saturation, total_correlation
+from recdiff_core.experiments import horner, molecules, recursion, total_correlation
 from recdiff_core.runs.canary import EXAMPLES
 from recdiff_core.runs.compare import differences
 from recdiff_core.runs.result import evaluate
@@ -33,7 +33,7 @@ def test_the_reports_settings_take_a_step():
     assert stage_b.warm_start.recipe.primes.shortest == 1022
     wide = replace(stage_b.recipe, primes=replace(stage_b.recipe.primes, pool=1))
     graphs = total_correlation.jobs("paper")[0].run.recipe
-    for recipe in (wide, saturation.solver("paper").recipe, graphs):
+    for recipe in (wide, graphs):
         assert math.isfinite(fit(Run(replace(recipe, batch=1), 1, optimiser="adamw"))[1].loss[0][1])
 
 
@@ -70,3 +70,19 @@ def test_the_reports_molecule_model_takes_a_step(public):
     public("qm9")
     recipe = replace(molecules.train("rotary", "mdlm", "paper", 0).recipe, batch=1, count=8)
     assert math.isfinite(fit(Run(recipe, 1, optimiser="adamw"))[1].loss[0][1])
+
+
+def test_the_reports_sudoku_models_have_its_sizes():
+    with torch.device("meta"):
+        arms = ("looped, long", "stacked, long", "wide", "autoregressive")
+        models = [recursion.train(arm, "paper", 0).recipe.build() for arm in arms]
+    sizes = [sum(p.numel() for p in model.parameters()) for model in models]
+    assert sizes == pytest.approx([212e3, 6.34e6, 37.9e6, 2.4e6], rel=0.01)
+
+
+@pytest.mark.parametrize("arm", ["looped, long", "stacked, long", "wide"])
+def test_the_reports_sudoku_models_take_a_few_steps(arm):
+    run = recursion.train(arm, "paper", 0)
+    assert (run.recipe.batch, run.steps) == (256, 150_000 if arm == "wide" else 120_000)
+    brief = replace(run, recipe=replace(run.recipe, batch=1, count=8), steps=2, validations=0)
+    assert all(math.isfinite(loss) for _, loss in fit(brief)[1].loss)

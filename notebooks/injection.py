@@ -1,0 +1,413 @@
+# ---
+# jupyter:
+#   jupytext:
+#     text_representation:
+#       extension: .py
+#       format_name: percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # An unmatched budget can manufacture a gain
+#
+# **Does it help to add the input again at every loop?** That depends on how many passes you decode
+# in. In one pass, with a learning rate chosen for each side, injection is worth {{inject.1}}. At
+# one cell a pass, near the ceiling, it is worth {{inject.last}}. Held to the other side's rate, it
+# gives {{one-rate}} in one pass: {{reading}}.
+#
+# The study {cite:p}`study2026` first reported a gain of {{retracted}} points at many passes, and
+# then retracted it: the arm with injection had four times the batch, and neither arm had R-MDM's
+# step embedding. Its matched test had one seed against two. With {{seeds}} seeds in each of four
+# cells, we ask whether injection is worth nothing in many passes, whether it matters in one, and
+# whether the step embedding replaces it. Then we make the same mistake on purpose.
+
+# %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
+scale = "book"  # retrains: book; quick (one seed, a third of the steps); paper, for a GPU
+seed = 0  # evaluates: draws the fresh puzzles; also retrains at the scales quick and paper
+samples = 200  # evaluates: fresh puzzles decoded as the page is built
+full = False  # evaluates: decode 1,000 instead
+passes = 1  # evaluates: for those puzzles, and in the stepper
+loops = 8  # evaluates: for those puzzles
+
+# %% tags=["hide-input"]
+from itertools import combinations, product
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from recdiff_core.diffusion.decode import FixedPasses
+from recdiff_core.experiments import injection as experiment
+from recdiff_core.models.transformer import Transformer
+from recdiff_core.paper import evidence, figures, page
+from recdiff_core.paper.widgets.tokens import SudokuStepper
+from recdiff_core.runs.compare import Arm, Unmatched, arm, compare
+from recdiff_core.runs.grid import gather
+from recdiff_core.runs.rates import best_rate
+from recdiff_core.tasks.sudoku.board import clues, completes, to_lines
+from recdiff_core.tasks.sudoku.denoiser import digits, fill_in
+from recdiff_core.tasks.sudoku.generators import generate
+
+page.begin(scale, full, seed, samples)
+decoding = FixedPasses(passes)
+results = gather(experiment.jobs(scale, seed))
+seeds, PASSES = experiment.seeds(scale, seed, experiment.SEEDS), experiment.passes(scale)
+recipe, LAST, LARGER = experiment.base(scale), PASSES[-1], experiment.UNMATCHED
+INJECT, STEP = "recipe.model.inject", "recipe.model.step_embedding"
+LABELS = {"neither": "neither", "step": "step embedding", "inject": "injection", "both": "both"}
+page.quoted("retracted", "5.60")
+page.setting("seeds", len(seeds))
+page.setting("last", LAST)
+
+
+def trained(name):
+    return [results[experiment.train(name, scale, each)] for each in seeds]
+
+
+def solved(name, K, **how):
+    """An arm: its settings, and for each seed and puzzle whether the board was solved."""
+    return arm(trained(name), experiment.test(scale, K, **how), "solved", experiment.RATES)
+
+
+def by_seed(name, K, **how):
+    return solved(name, K, **how).outcomes.mean(1)
+
+
+models = {
+    "without injection": trained("neither")[0].model(),
+    "with injection": trained("inject")[0].model(),
+}
+fresh = generate(1000 if full else samples, seed + 1, side=recipe.puzzles.side).puzzles
+without, with_it = (
+    completes(fresh, digits(fill_in(model, fresh, decoding, loops).x)) for model in models.values()
+)
+page.setting("live.size", len(fresh), ",")
+page.setting("live.how", f"{passes} pass{'es' * (passes > 1)} of {loops} loops")
+page.computed("live.without", without.mean(), ".0%", tolerance=0.02)
+page.computed("live.with", with_it.mean(), ".0%", tolerance=0.02)
+SudokuStepper(models, to_lines(fresh[:1]), decoding.policy())
+
+# %% [markdown]
+# Step through the loops of the two models above, on the first of {{live.size}} fresh puzzles. In
+# {{live.how}} they solve {{live.without}} and {{live.with}} of those.
+#
+# ## Two ways to remind a loop
+#
+# A looped denoiser applies one block again and again, so something may have to keep it on course.
+# *Input injection* adds the embedded board $e$, positions included, before each later loop. A *step
+# embedding*, after R-MDM {cite:p}`rmdm2026`, adds a learned vector $v_r$ that says which loop this
+# is:
+#
+# $$h_r = \mathrm{Block}(h_{r-1} + [r > 1]\, e + v_r), \qquad h_0 = e.$$
+
+# %% tags=["remove-input"]
+page.source(Transformer.states)
+
+# %% tags=["hide-input"]
+first = trained("inject")[0]
+page.setting("side", f"{recipe.puzzles.side}×{recipe.puzzles.side}")
+page.setting("loops", recipe.model.loops)
+page.setting("steps", first.run.steps, ",")
+page.setting("batch", recipe.batch)
+page.setting("size", experiment.test(scale, 1).size, ",")
+page.recorded("parameters", first.record["parameters"])
+page.timing("seconds", first.record["cost"]["cpu_seconds"])
+best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
+page.says("rates", best == experiment.RATE, "the best", "not the best")
+
+# %% [markdown]
+# The study's models train with 32 loops, decode with 64, and see millions of boards. On 9×9 boards
+# a model of our size solves next to nothing in one pass, which would test nothing. So these models
+# solve minimal {{side}} puzzles. Each has {{loops}} loops and {{parameters}} parameters, and takes
+# {{steps}} steps of {{batch}} boards, in {{seconds}} seconds of one core. Half of the training
+# boards show the clues alone, as the first pass does.
+#
+# ## The full two by two
+#
+# Each point is {{size}} test puzzles for each seed. Singles finish most of these puzzles, so the
+# right panel keeps only ones that they cannot.
+
+# %% tags=["hide-input"]
+fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+for ax, hard, Ks in zip(axes, (False, True), (PASSES, (1, 4, LAST)), strict=True):
+    for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
+        figures.curve(ax, Ks, [by_seed(name, K, hard=hard) for K in Ks], label, marker)
+    figures.log_axis(ax, Ks, "passes")
+    ax.set_title("beyond singles" if hard else "all puzzles")
+figures.percent(axes[0], "boards solved")
+figures.legend(fig, ax)
+for name, (K, at) in product(LABELS, ((1, "1"), (LAST, "last"))):
+    page.recorded(f"{name}.{at}.solved", by_seed(name, K).mean(), ".1%")
+page.figure(
+    fig,
+    "In one pass, injection takes {{neither.1.solved}} to {{inject.1.solved}}, and the step"
+    " embedding alone gives {{step.1.solved}}. On all puzzles more passes close the gap. Small"
+    " dots are seeds.",
+    "Boards solved against passes for four models. The two with injection are higher.",
+)
+
+# %% [markdown]
+# `compare` gives the difference between two arms, with a 95% interval over both seeds and puzzles.
+# The table has the same in points of board accuracy.
+
+# %%
+print(compare(solved("inject", 1), solved("neither", 1), factor=INJECT))
+
+# %% tags=["hide-input"]
+PAIRS = {
+    "inject": ("inject", "neither", INJECT),
+    "both": ("both", "step", INJECT),
+    "step": ("step", "neither", STEP),
+}
+found, rows = {}, []
+for K, hard in [*((K, False) for K in PASSES), (LAST, True)]:
+    at, cells = "hard" if hard else "last" if K == LAST else str(K), []
+    for name, (a, b, factor) in PAIRS.items():
+        found[name, at] = compare(solved(a, K, hard=hard), solved(b, K, hard=hard), factor)
+        cells.append(evidence.gap(f"{name}.{at}.gap", found[name, at], ""))
+    rows.append((f"{K}, beyond singles" if hard else K, *cells))
+page.table(("Passes", "Injection", "Injection, given steps", "Step embedding"), rows)
+for name, at in (("inject", "1"), ("inject", "last")):
+    page.setting(f"{name}.{at}", evidence.gap(f"{name}.{at}.gap", found[name, at]))
+twice = compare(solved("both", 1, depth=2), solved("step", 1, depth=2), INJECT)
+for name, depth in (("one-rate", 1), ("one-rate.deeper", 2)):
+    pair = (solved(each, 1, depth=depth) for each in (experiment.ONE_RATE, "neither"))
+    page.setting(name, evidence.gap(f"{name}.gap", compare(*pair, INJECT)))
+held = compare(solved(experiment.ONE_RATE, 1), solved("neither", 1), INJECT)
+page.says("reading", held.low < 0, "what it buys may be only the use of a higher rate", "a gain")
+for name in experiment.RATE:
+    page.setting(f"rate.{name}", trained(name)[0].run.lr)
+
+
+def points(name, at):
+    return evidence.gap(f"{name}.{at}.gap", found[name, at])
+
+
+def detectable(at):
+    least = 100 * found["both", at].detectable
+    return (
+        page.recorded(f"detectable.{at}", least, ".1f") if np.isfinite(least) else "any number of"
+    )
+
+
+page.verdict(
+    "many-passes",
+    evidence.no_gain(found["both", "hard"], 0.02),
+    "At many passes, injection is worth nothing",
+    f"{page.quoted('many.reported', '+0.05')} points, by one seed against two, with the step"
+    " embedding on both sides.",
+    f"{points('both', 'last')} with the step embedding, and {points('inject', 'last')} without."
+    f" The design would detect {detectable('last')} points four times in five. Beyond singles:"
+    f" {points('both', 'hard')}, and it would detect {detectable('hard')}.",
+)
+page.verdict(
+    "one-pass",
+    evidence.gain(found["both", "1"], 0.47),
+    "In one pass, injection matters",
+    f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
+    f"{points('both', '1')} with the step embedding. The design would detect {detectable('1')}."
+    f" At twice the loops, as the study decodes: {evidence.gap('both.deeper', twice)}."
+    " Each side has its own best rate; at the lower one, injection gives {{one-rate}}.",
+)
+page.verdict(
+    "redundant",
+    evidence.no_gain(found["both", "1"], found["inject", "1"].difference / 2),
+    "A step embedding makes injection redundant",
+    "Given as the likeliest reading: with one, the other adds nothing.",
+    f"In one pass injection adds {points('inject', '1')} alone, and {points('both', '1')} beside"
+    f" our step embedding. That alone adds {points('step', '1')}; R-MDM's own may do more.",
+)
+
+# %% [markdown]
+# We call a gain nothing if its interval ends under 2 points. On all puzzles there is hardly room
+# for more, so the first verdict rests on the harder ones.
+#
+# One thing that `compare` lets through deserves a look. Each side has the best learning rate of the
+# same search: {{rate.neither}} without injection and {{rate.inject}} with it. If the models with
+# injection are held to the lower rate too, their lead in one pass is {{one-rate}}, and at twice the
+# loops {{one-rate.deeper}}. The study gave both sides one rate.
+#
+# ## Do the clues fade?
+#
+# The study's reason for injection was that the clues would otherwise decay in the hidden state.
+# That can be tested. After each loop we fit a linear map from a cell's state to its input token, on
+# validation puzzles, and try it on test puzzles. We also run the models for more loops than they
+# were trained with.
+
+# %% tags=["hide-input"]
+probe, DEPTHS = experiment.probe(scale), (1, *experiment.DEEPER)
+given = clues(probe.puzzles.load(probe.size).puzzles).sum()
+totals = {"clues_read": given, "blanks_read": probe.size * recipe.puzzles.side**2 - given}
+R, read = recipe.model.loops, {}
+fig, axes = plt.subplots(1, 3, figsize=(7, 2.8))
+for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
+    for ax, (column, total) in zip(axes, totals.items(), strict=False):
+        read[name, column] = np.array([r.outcomes(probe)[column].sum(0) for r in trained(name)]).T
+        read[name, column] = read[name, column] / total  # (loops, seeds)
+        figures.curve(ax, range(1, probe.loops + 1), read[name, column], label, "")
+    deeper = [by_seed(name, 1, depth=depth) for depth in DEPTHS]
+    figures.curve(axes[2], [R * depth for depth in DEPTHS], deeper, label, marker)
+    page.recorded(f"{name}.twice", deeper[1].mean(), ".1%")
+    page.recorded(f"{name}.deepest", deeper[-1].mean(), ".0%")
+for ax, title in zip(
+    axes, ("clues read", "blanks read as blank", "solved in one pass"), strict=True
+):
+    ax.axvline(R, color=figures.GREY, linestyle=":")
+    ax.set(title=title, xlabel="loops", xticks=[R * depth for depth in DEPTHS])
+    ax.yaxis.set_major_formatter("{x:.0%}")
+axes[1].sharey(axes[0])
+axes[0].locator_params("y", nbins=4, steps=[1, 2, 5])
+figures.percent(axes[2], "")
+figures.legend(fig, axes[2])
+for name, (at, r) in product(("neither", "inject"), (("trained", R - 1), ("deepest", -1))):
+    page.recorded(f"{name}.read.{at}", read[name, "clues_read"][r].mean(), ".1%")
+page.setting("deepest", probe.loops)
+gains = [
+    by_seed(n, 1, depth=DEPTHS[-1]).mean() > by_seed(n, 1).mean() for n in ("neither", "inject")
+]
+page.says(
+    "deeper",
+    gains == [False, True],
+    "only with injection",
+    "with or without injection, or not at all",
+)
+page.says(
+    "faded",
+    read["neither", "clues_read"][R - 1].mean() < 0.95,
+    "are partly lost",
+    "remain readable",
+)
+page.figure(
+    fig,
+    "At the trained depth (dotted), {{neither.read.trained}} of the clues can be read without"
+    " injection, and {{inject.read.trained}} with it. At {{deepest}} loops one pass solves"
+    " {{neither.deepest}} without and {{inject.deepest}} with. The left two are zoomed in.",
+    "Three panels against loops: clues read, blanks read, and boards solved, for four models.",
+)
+
+# %% [markdown]
+# Without injection the clues {{faded}} at the trained depth, and {{neither.read.deepest}} can be
+# read after {{deepest}} loops. Twice the trained loops take those models from {{neither.1.solved}}
+# to {{neither.twice}}, and four times beat the trained depth {{deeper}}.
+#
+# ## Manufacturing the gain
+#
+# Now we repeat the retracted comparison. One side has injection and four times the batch; the other
+# has neither. We declare injection as the factor under test.
+
+# %%
+lavish, plain = solved(LARGER, LAST, hard=True), solved("neither", LAST, hard=True)
+try:
+    compare(lavish, plain, factor=INJECT)
+except Unmatched as refusal:
+    print("Refused:", refusal)
+
+# %% [markdown]
+# To get a number anyway, you have to name what you are ignoring, and the result says so.
+
+# %%
+print(compare(lavish, plain, factor=INJECT, despite=["recipe.batch"]))
+
+# %% tags=["hide-input"]
+made = compare(lavish, plain, INJECT, ["recipe.batch"])
+batch = compare(lavish, solved("inject", LAST, hard=True), "recipe.batch")
+easier = compare(solved(LARGER, LAST), solved("neither", LAST), INJECT, ["recipe.batch"])
+names = {"neither": "no injection", "inject": "injection", LARGER: "injection, 4× the batch"}
+fig, ax = plt.subplots(figsize=(7, 1.7))
+figures.seeds(ax, list(names.values()), [by_seed(name, LAST, hard=True) for name in names])
+ax.set_xlabel(f"boards solved in {LAST} passes, beyond singles")
+ax.xaxis.set_major_formatter("{x:.0%}")
+page.figure(
+    fig,
+    f"The bottom row leads the top by {evidence.gap('made', made)}. The batch alone gives"
+    f" {evidence.gap('larger', batch)}. Dots are seeds.",
+    "Three rows of dots, one for each arm.",
+)
+page.verdict(
+    "manufactured",
+    evidence.gain(batch, 0.056),
+    "Four times the batch is enough to make the retracted gain",
+    "{{retracted}} points unmatched, and {{many.reported}} matched.",
+    f"Beyond singles, {evidence.gap('made', made)}. Of that, the batch alone gives"
+    f" {evidence.gap('larger', batch)}, and injection {points('inject', 'hard')}. On all puzzles,"
+    f" near the ceiling: {evidence.gap('made.all', easier)}.",
+)
+
+# %% [markdown]
+# ## One seed against two
+#
+# With one seed on one side, the study asked whether it fell outside the range of the other side's
+# two. But of three draws from one distribution, each is equally likely to be the middle one. So
+# with no effect at all the test fires two times in three, ties aside. And the study drew its
+# conclusion from the test *not* firing. We can replay it on every choice of our seeds.
+
+
+# %%
+def outside(one, two):
+    return not min(two) <= one <= max(two)
+
+
+# %% tags=["hide-input"]
+if len(seeds) < 3:
+    page.notice("This needs three seeds or more, as at the scale book.")
+else:
+    rows = []
+    for K, hard, at in (
+        (1, False, "1"),
+        (4, False, "4"),
+        (LAST, False, "last"),
+        (LAST, True, "hard"),
+    ):
+        on, off = by_seed("both", K, hard=hard), by_seed("step", K, hard=hard)
+        triples = list(product(on, combinations(off, 2)))
+        gaps = [100 * (one - np.mean(two)) for one, two in triples]
+        ends = (page.recorded(f"replay.{at}.{f.__name__}", f(gaps), "+.1f") for f in (min, max))
+        rows.append(
+            (
+                f"{K}, beyond singles" if hard else K,
+                page.recorded(f"fires.{at}", np.mean([outside(*t) for t in triples]), ".0%"),
+                " to ".join(ends),
+                evidence.gap(f"both.{at}.gap", found["both", at], ""),
+            )
+        )
+    header = "The test fires", "Points, one against two", "By all seeds"
+    page.table(("Passes", *header), rows)
+
+# %% [markdown]
+# A large effect shows whichever seeds are picked. A small one can come out with either sign, and
+# the range test cannot tell it from none.
+#
+# ## Your own runs
+#
+# `compare` needs no part of our trainer. An arm is its settings, and a row of outcomes for each
+# seed.
+
+# %%
+ours = Arm({"inject": True, "batch": 256}, [[1, 1, 0, 1], [1, 1, 1, 1], [1, 0, 1, 1]])
+theirs = Arm({"inject": False, "batch": 256}, [[1, 0, 0, 1], [1, 1, 0, 0], [0, 1, 0, 1]])
+print(compare(ours, theirs, factor="inject"))
+
+# %% [markdown]
+# ## Limits
+#
+# - The boards and the depth are far smaller than the study's. Over 32 loops, both reminders may
+#   matter more.
+# - R-MDM's step embedding is known to us at second hand. Ours is one vector a loop, learned from
+#   zero, and past the trained depth the last one is reused.
+# - Arms share their seeds, but `compare` treats them as independent. Where two arms follow each
+#   other seed by seed, as with and without the step embedding, its interval is far wider than need
+#   be.
+# - The learning rate is {{rates}} of the same five, by training loss, found once with injection and
+#   once without. The other arms inherit those.
+# - A linear probe shows what can be read, however faint, and not what the block uses. The study
+#   speaks of re-adding the tokens. We add the positions again too, which may be part of the gain.
+#
+# ## Try this
+#
+# ```bash
+# recdiff run injection -p loops 32
+# recdiff run injection -p passes 4 -p seed 3
+# recdiff run injection -p scale quick
+# ```
