@@ -440,8 +440,7 @@ page.table(header, rows)
 # ## What a small model makes of it
 #
 # Finally, train the looped denoiser of [the last chapter](method.ipynb) on {{model.data}}. It has
-# {{model.parameters}} parameters and takes {{model.minutes}} minutes of one core. It is the model
-# behind `recdiff sudoku solve`.
+# {{model.parameters}} parameters and takes {{model.minutes}} minutes of one core.
 
 # %% tags=["hide-input"]
 (result,) = gather(saturation.jobs(scale, seed)).values()

@@ -1,13 +1,15 @@
 """All that a script of your own needs, in one place. The manual's Python page explains it."""
 
 from recdiff_core.diffusion import exact, rules
-from recdiff_core.diffusion.decode import FixedPasses, Frame, committing, decode, frames
+from recdiff_core.diffusion.decode import Adaptive, FixedPasses, Frame, committing, decode, frames
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import OBJECTIVES, Objective, diffusion_loss
+from recdiff_core.diffusion.revise import Revising
 from recdiff_core.errors import CheckFailed, InputError
 from recdiff_core.models.transformer import Architecture, Transformer
 from recdiff_core.paper.widgets.graphs import GraphStepper
 from recdiff_core.paper.widgets.horner import HornerStepper
+from recdiff_core.paper.widgets.solver import SolverStepper
 from recdiff_core.paper.widgets.tokens import SudokuStepper, TokenStepper
 from recdiff_core.runs.compare import Arm, Comparison, Unmatched, arm, compare
 from recdiff_core.runs.grid import gather
@@ -20,6 +22,7 @@ from recdiff_core.tasks.sequences import Completions, SequenceRecipe, sequences
 __all__ = [
     "MASK",
     "OBJECTIVES",
+    "Adaptive",
     "Architecture",
     "Arm",
     "CheckFailed",
@@ -35,8 +38,10 @@ __all__ = [
     "Objective",
     "Recipe",
     "Result",
+    "Revising",
     "Run",
     "SequenceRecipe",
+    "SolverStepper",
     "SudokuStepper",
     "TokenStepper",
     "Transformer",

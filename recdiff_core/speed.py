@@ -19,6 +19,7 @@ from recdiff_core.jit import cores
 from recdiff_core.tasks.sudoku import files
 from recdiff_core.tasks.sudoku.board import to_lines
 from recdiff_core.tasks.sudoku.generators import generate
+from recdiff_core.tasks.sudoku.sets import PuzzleSet
 from recdiff_core.tasks.sudoku.solvers import solve
 
 RECDIFF = [sys.executable, "-m", "recdiff_core"]
@@ -85,6 +86,45 @@ def sudoku() -> Iterator[Speed]:
                 "the command": (N, ours),
             },
         )
+
+
+def solver() -> Iterator[Speed]:
+    """Passes of the shipped symmetric model. They are counted in MFLOP, like the plain product."""
+    import torch
+
+    from recdiff_core.diffusion.objectives import masked_loss
+    from recdiff_core.experiments.symmetry import shipped_model
+    from recdiff_core.models import fused
+    from recdiff_core.runs.trainer import using_threads
+    from recdiff_core.tasks.sudoku.denoiser import tokens
+
+    model, made, square = shipped_model(), generate(16), torch.ones(1024, 1024)
+    x, x_0 = (torch.tensor(tokens(boards)) for boards in (made.puzzles, made.solutions))
+    (given, h), R = model.resume(x, None), model.shape.loops
+
+    def repeated(flops: int, threads: int, work: Callable[[], object]) -> Entrant:
+        return 20 * flops // 10**6, using_threads(threads)(lambda: [work() for _ in range(20)])
+
+    def learn() -> None:
+        masked_loss(model.unroll(x, given, h, R)[0], x_0, ~given, even=True).backward()
+
+    flops = len(x) * R * fused.flops(model.shape, 9)
+    for task, cost, reference, tuned in (
+        ("infer", flops, torch.no_grad()(lambda: model(x)), lambda: fused.denoise(model, x, None)),
+        ("train", 3 * flops, learn, lambda: fused.loss(model, x, given, h, x_0)[0].backward()),
+    ):
+        methods = {
+            "reference": repeated(cost, 1, reference),
+            "fast path": repeated(cost, 1, tuned),
+            f"reference, {cores()} cores": repeated(cost, cores(), reference),
+            f"fast path, {cores()} cores": repeated(cost, cores(), tuned),
+            "a matrix product": repeated(2 * 1024**3, 1, lambda: square @ square),
+        }
+        yield from race(task, methods)
+    text, solve_them = to_lines(PuzzleSet().load().puzzles), (*RECDIFF, "sudoku", "solve", "-")
+    by_search = command(*solve_them, "--method", "search", text=text)
+    by_model = command(*solve_them, text=text)
+    yield from race("command", {"search": (1000, by_search), "model": (1000, by_model)})
 
 
 def checked(chosen: list[cases.Case], products: Callable[[list], list[int]]) -> Entrant:

@@ -6,7 +6,7 @@ import click
 
 from recdiff_core.cli.options import json_option, print_json
 
-SUITES = ("sudoku", "horner", "entry")
+SUITES = ("sudoku", "solver", "horner", "entry")
 
 
 @click.command()

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from recdiff_core.cli.options import json_option, print_json
-from recdiff_core.errors import CheckFailed, InputError
+from recdiff_core.errors import CheckFailed
 
 METHODS = ("model", "naked", "hidden", "singles", "greedy", "search")
 FAULTS = {
@@ -35,7 +35,7 @@ def sudoku() -> None:
 def solver(method: str) -> Callable[[Any], Any]:
     """From puzzles to attempts. Search makes none, since checking an answer runs it anyway."""
     if method == "model":
-        from recdiff_core.experiments.saturation import shipped_solver
+        from recdiff_core.experiments.symmetry import shipped_solver
 
         return shipped_solver()
     from recdiff_core.tasks.sudoku.solvers import solve
@@ -52,15 +52,14 @@ def solve(source: str, method: str, as_json: bool) -> None:
     from recdiff_core.progress import bar, note
     from recdiff_core.tasks.sudoku import board, files
     from recdiff_core.tasks.sudoku.answers import answer
+    from recdiff_core.text import at_line
 
     total = solved = 0
     attempt = None
     with bar(None, "solve", " puzzles") as progress:
-        for part in files.stream(source, 200 if method == "model" else 8192):
+        for part in files.stream(source, 1000 if method == "model" else 8192):
             if (clash := board.clashes(part.puzzles)).any():
-                raise InputError(
-                    f"{files.name(source)}, line {part.lines[clash][0]}: two clues clash"
-                )
+                raise at_line(files.name(source), part.lines[clash][0], "two clues clash")
             attempt = attempt or solver(method)
             found = answer(part.puzzles, attempt(part.puzzles))
             for i in (found.solutions != 1).nonzero()[0]:

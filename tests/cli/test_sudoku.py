@@ -5,6 +5,7 @@ import sys
 import numpy as np
 import pytest
 
+from recdiff_core.experiments import symmetry
 from recdiff_core.tasks.sudoku.board import from_lines, to_lines
 from recdiff_core.tasks.sudoku.generators import generate
 from recdiff_core.tasks.sudoku.sets import PuzzleSet
@@ -31,7 +32,7 @@ def test_a_puzzle_can_be_given_outright(recdiff):
     }
 
 
-@pytest.mark.parametrize("method", ["model", "naked", "singles", "greedy"])
+@pytest.mark.parametrize("method", ["naked", "singles", "greedy"])
 def test_an_unsolved_puzzle_keeps_its_line_and_gets_no_wrong_digit(recdiff, method):
     done = recdiff("sudoku", "solve", "-", "--method", method, stdin=to_lines(HARD.puzzles))
     boards = from_lines(done.out.split())
@@ -39,11 +40,24 @@ def test_an_unsolved_puzzle_keeps_its_line_and_gets_no_wrong_digit(recdiff, meth
     assert done.status == 1 and f"solved {boards.all(1).sum()} of 40" in done.err
 
 
-def test_the_default_model_solves_most_of_satnets_test_split(recdiff, public):
-    public("sudoku")
-    satnet = PuzzleSet("satnet").load(100)
-    done = recdiff("sudoku", "solve", "-", stdin=to_lines(satnet.puzzles))
-    assert (from_lines(done.out.split()) == satnet.solutions).all(1).mean() >= 0.9
+@pytest.mark.parametrize("side", [4, 6, 9])
+def test_the_default_model_solves_minimal_puzzles(recdiff, side):
+    made = generate(20, seed=7, side=side)
+    done = recdiff("sudoku", "solve", "-", stdin=to_lines(made.puzzles))
+    assert (done.status, done.out) == (0, to_lines(made.solutions))
+
+
+def test_the_model_reports_what_it_cannot_solve_and_does_not_search(recdiff, monkeypatch):
+    monkeypatch.setattr(symmetry, "MOST_LOOPS", 4)
+    hardest = to_lines(PuzzleSet("hardest", "validation").load(2).puzzles)
+    done = recdiff("sudoku", "solve", "-", stdin=hardest)
+    assert (done.status, done.out) == (1, hardest) and "solved 0 of 2" in done.err
+
+
+def test_the_models_attempt_does_not_depend_on_the_file(monkeypatch):
+    monkeypatch.setattr(symmetry, "MOST_LOOPS", 24)  # so that the attempts are far from solved
+    puzzles, solve = PuzzleSet("hardest", "validation").load(55).puzzles, symmetry.shipped_solver()
+    assert (solve(puzzles)[[53, 7]] == solve(puzzles[[53, 7]])).all()
 
 
 def test_no_solution_and_several_are_reported(recdiff):
@@ -58,7 +72,6 @@ def test_bad_input_gets_one_line(recdiff, tmp_path):
     assert recdiff("sudoku", "solve", "11" + "." * 79).refused("two clues clash")
     assert recdiff("sudoku", "solve", tmp_path / "absent").refused("absent", "No such file")
     assert recdiff("sudoku", "solve", tmp_path).refused("directory")
-    assert recdiff("sudoku", "solve", "1" + "." * 15).refused("9x9", "--method search")
     assert recdiff("sudoku", "solve", PUZZLE, "--method", "magic").refused("magic")
     assert recdiff("sudoku", "generate", "-n", -1).refused("-n")
     assert recdiff("sudoku", "generate", "--floor", 82).refused("floor")

@@ -49,6 +49,8 @@ def test_every_command_is_in_the_manual():
         ("saturation", "model.minimal", "{:.0%} of minimal"),
         ("total_correlation", "gap.matching.3.confidence", "loses {:.2f} bits"),
         ("total_correlation", "gap.matching.3.optimal", "the best {:.2f}"),
+        ("injection", "inject.1.gap", "worth {:.0f} points"),
+        ("injection", "inject.last.gap", "and {:.1f} in many"),
         ("molecules", "predicted", "{:.2%} on bipartite"),
         ("molecules", "graph.parameters", "{:,} parameters"),
         ("molecules", "graph.valid", "{:.0%} valid"),

@@ -34,6 +34,7 @@ def test_a_page_is_whole_and_fits_a_phone(name, visit):
 
     assert page.locator(".stepper").count() == page.locator("[id^=stepper-]").count()
     for stepper in page.locator(".stepper").all():
+        page.wait_for_selector(".view[aria-busy=false]", timeout=120_000)
         before = stepper.locator(".view").inner_html()
         stepper.press("ArrowRight")
         assert stepper.locator(".view").inner_html() != before

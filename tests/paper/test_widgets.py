@@ -8,19 +8,22 @@ import pytest
 import torch
 
 from recdiff_core.diffusion import exact, rules
-from recdiff_core.diffusion.decode import FixedPasses
-from recdiff_core.experiments import saturation
+from recdiff_core.diffusion.decode import FixedPasses, frames
+from recdiff_core.diffusion.revise import Revising
+from recdiff_core.experiments import saturation, symmetry
 from recdiff_core.horner import fast
 from recdiff_core.horner.weights import load_weights
 from recdiff_core.paper.widgets.graphs import BUILT_IN, GraphStepper
 from recdiff_core.paper.widgets.horner import HornerStepper
+from recdiff_core.paper.widgets.solver import SolverStepper
 from recdiff_core.paper.widgets.tokens import SudokuStepper, TokenStepper
 from recdiff_core.runs.grid import shipped
 from recdiff_core.tasks.families import GRAPHS
 from recdiff_core.tasks.listed import by_rule, named
-from recdiff_core.tasks.sudoku.board import to_lines
-from recdiff_core.tasks.sudoku.denoiser import digits, fill_in
+from recdiff_core.tasks.sudoku.board import ruled, to_lines
+from recdiff_core.tasks.sudoku.denoiser import digits, fill_in, tokens
 from recdiff_core.tasks.sudoku.generators import generate
+from recdiff_core.tasks.sudoku.sets import PuzzleSet
 
 
 @pytest.fixture
@@ -143,3 +146,41 @@ def test_a_policy_that_never_halts_is_cut_short():
 
     widget = TokenStepper({"": Flat(1, 2)}, [0, -1], restless, "ab")
     assert len(widget.recording["arms"][0]["frames"]) == 500
+
+
+def last_frame(page):
+    page.wait_for_selector(".view[aria-busy=false]", timeout=120_000)
+    page.press(".stepper", "End")
+    return "".join(page.locator(".cells > div").all_text_contents())
+
+
+def test_the_solver_in_the_browser_guesses_and_ends_as_python_does(shown):
+    model, made = symmetry.shipped_model(), PuzzleSet("hardest", "validation").load(1)
+    brief = Revising(passes=6, life=4)  # too few for rounding to tell, and across a restart
+    x = torch.tensor(tokens(made.puzzles))
+    seen = list(frames(brief.restarting(model), x, brief.policy()))
+    page = shown(SolverStepper(model, {"": to_lines(made.puzzles).strip()}, brief))
+    assert last_frame(page) == to_lines(digits(seen[-1].x)).strip()
+    assert "unsolved" in page.inner_text(".result")
+    for k, frame in enumerate(seen[:-1], 1):
+        page.get_by_label("Scrub").fill(str(k * model.shape.loops + 1))
+        guessed = (frame.x + 1)[(frame.x >= 0) & (x < 0)].tolist()
+        assert page.locator(".cells .guessed").all_text_contents() == list(map(str, guessed))
+        assert bool(guessed) == (k in (2, 3))
+
+
+def test_the_solver_takes_a_pasted_puzzle_and_turns_away_a_bad_one(shown):
+    page, made = shown(SolverStepper()), generate(1, seed=3)
+    page.get_by_label("or paste").fill(ruled(made.puzzles[0]))
+    page.get_by_label("or paste").press("Enter")
+    assert last_frame(page) == to_lines(made.solutions).strip()
+    assert "is solved" in page.inner_text(".result")
+    for text, words in (
+        ("11" + "." * 79, "row 1 has two 1s"),
+        ("12345678." + "........9" + "." * 63, "no solution"),
+        ("." * 80, "has 80"),
+        ("<b>", "is no digit"),
+    ):
+        page.get_by_label("or paste").fill(text)
+        page.get_by_label("or paste").press("Enter")
+        assert words in page.inner_text(".message") and not page.inner_text(".view")

@@ -23,8 +23,8 @@ view.default.render({{ model, el: document.getElementById("{id}") }});
 </script>"""
 
 
-def module(view: str) -> str:
-    return "\n".join((HERE / f"{name}.js").read_text("utf-8") for name in ("controls", view))
+def module(*files: str) -> str:
+    return "\n".join((HERE / f"{name}.js").read_text("utf-8") for name in ("controls", *files))
 
 
 def literal(value: Any) -> str:

@@ -27,13 +27,14 @@ function field(model, trait, label, input, read = (text) => text) {
   return make("label", {}, label, input);
 }
 
-// `timeline()` gives {length, show(k), stride}, or throws a RangeError that says what is wrong
-// with the inputs. It is called again when one of the `traits` changes. Returns the clean-up.
+// `timeline(refresh)` gives {length, show(k), stride, growing}, or throws a RangeError that says
+// what is wrong with the inputs. It is called again when one of the `traits` changes. One that is
+// still growing calls `refresh` as it does. Returns the clean-up.
 function stepper({ model, el }, { inputs = [], traits, timeline, milliseconds = 600 }) {
   const view = make("div", { class: "view" });
   const message = make("p", { class: "message", role: "alert" });
   const scrub = make("input", { type: "range", min: 0, "aria-label": "Scrub" });
-  let line, timer;
+  let line, timer, drawn;
 
   const last = () => Math.max(line.length - 1, 0);
   const clamp = (k) => Math.min(Math.max(k, 0), last());
@@ -43,7 +44,7 @@ function stepper({ model, el }, { inputs = [], traits, timeline, milliseconds = 
   const toggle = () =>
     change(model, { step: atEnd() ? 0 : model.get("step"), playing: !model.get("playing") });
   const tick = () =>
-    change(model, atEnd() ? { playing: false } : { step: model.get("step") + 1 });
+    change(model, atEnd() ? { playing: !!line.growing } : { step: model.get("step") + 1 });
 
   const actions = { Reset: () => go(0), Back: () => move(-1), Play: toggle, Step: () => move(1) };
   const buttons = Object.entries(actions).map(([label, action]) =>
@@ -62,11 +63,14 @@ function stepper({ model, el }, { inputs = [], traits, timeline, milliseconds = 
   function show() {
     const k = clamp(model.get("step"));
     Object.assign(scrub, { max: last(), value: k });
-    view.replaceChildren(...(line.length ? line.show(k) : []));
+    view.setAttribute("aria-busy", !!line.growing);
+    if (k !== drawn) view.replaceChildren(...(line.length ? line.show(k) : []));
+    drawn = k;
   }
   function rebuild() {
+    drawn = undefined;
     try {
-      line = timeline();
+      line = timeline(show);
       message.textContent = "";
     } catch (error) {
       if (!(error instanceof RangeError)) throw error;

@@ -18,10 +18,10 @@ from recdiff_core.models.symmetric import Carrying, Shape, Symmetric
 from recdiff_core.models.unstructured import Unstructured
 from recdiff_core.runs import flops
 from recdiff_core.runs.spec import Carry, Evaluation, Outcomes, Recipe, like
-from recdiff_core.tasks.sudoku.board import coordinates
+from recdiff_core.tasks.sudoku.board import clues, coordinates
 from recdiff_core.tasks.sudoku.denoiser import digits, tokens
 from recdiff_core.tasks.sudoku.generators import images
-from recdiff_core.tasks.sudoku.mining import TIERS
+from recdiff_core.tasks.sudoku.mining import TIERS, resistance
 from recdiff_core.tasks.sudoku.sets import LARGE, PuzzleSet, beyond_singles
 from recdiff_core.tasks.sudoku.solvers import search
 
@@ -122,11 +122,17 @@ class Solves(Evaluation):
         batch = self.puzzles.load(self.size)[examples]
         last = guess(model, batch.puzzles, self.decoding, self.loops)
         boards, passes = digits(last.x), last.passes.cpu().numpy()
+        graded = (
+            {"resistance": resistance(batch.puzzles).astype(np.float16)}
+            if len(boards.T) == 81
+            else {}
+        )
         return {
             "solved": (boards == batch.solutions).all(1),
             "loops": passes * (self.loops or model.shape.loops),
             "wrong_cells": (boards != batch.solutions).sum(1),
-        }
+            "clues": clues(batch.puzzles),
+        } | graded
 
     def flips(self) -> float:
         """A long run of guesses is chaotic: after one flip, the rest are drawn afresh."""
