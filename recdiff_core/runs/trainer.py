@@ -101,10 +101,12 @@ def begin(run: Run, parent: nn.Module | None, device: str) -> State:
 
 
 def has_bfloat16(device: torch.device) -> bool:
-    """In hardware. Emulated, it is far slower than float32."""
+    """Faster than float32. Intel's processors have the instruction, but need AMX to gain by it."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    has = getattr(torch.cpu, "get_capabilities", dict)().get  # an older torch cannot tell
+    amd = has("sse4a")
+    return device.type == "cpu" and bool(has("amx_bf16") or (amd and has("avx512_bf16")))
 
 
 def advance(run: Run, state: State) -> float:

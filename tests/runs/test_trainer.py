@@ -130,3 +130,17 @@ def test_mixed_precision_learns_alike_and_is_off_without_the_hardware(monkeypatc
     model, found = fit(mixed)
     assert not same_weights(model, expected)
     assert found.loss[30][1] == pytest.approx(history.loss[30][1], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("flags", "fast"),
+    [
+        ("avx512_bf16 sse4a", True),
+        ("avx512_bf16 amx_bf16", True),
+        ("avx512_bf16", False),
+        ("sse4a", False),
+    ],
+)
+def test_bfloat16_is_used_only_on_processors_that_gain_by_it(flags, fast, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: dict.fromkeys(flags.split(), True))
+    assert trainer.has_bfloat16(torch.device("cpu")) is fast
