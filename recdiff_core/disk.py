@@ -1,5 +1,6 @@
 """Where things are kept, and how they are written without ever being half there."""
 
+import hashlib
 import os
 import uuid
 from pathlib import Path
@@ -12,6 +13,11 @@ PACKAGE = Path(__file__).parent
 def cache_dir() -> Path:
     """The reader's own runs, generated puzzles and compiled kernels."""
     return Path(os.environ.get("RECDIFF_CACHE") or user_cache_path("recdiff"))
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()
 
 
 def write_atomically(path: Path, content: bytes) -> None:

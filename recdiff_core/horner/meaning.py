@@ -6,6 +6,8 @@ import numpy as np
 
 from recdiff_core.horner.machine import SYMBOLS, Machine, sweep
 
+DECISIONS = ("top", "keep", "−p", "−2p")  # the downward states, in the order of `by_decision`
+
 
 class Carries(NamedTuple):
     """What pencil and paper would bring into a position."""

@@ -109,3 +109,10 @@ def minimise(machine: Machine) -> Machine:
     U, _, D = machine.down.shape
     name = U + np.arange(U * D).reshape(U, D)
     return shrink(machine, name, [range(first, first + D) for first in name[:, 0]])
+
+
+def edges(machine: Machine) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
+    """The pairs of states that a step can join, going up and coming down."""
+    up = {(u, to) for u, row in enumerate(machine.up.tolist()) for to in row}
+    down = {(d, int(machine.down[u, x, d])) for u, x, d in np.argwhere(used(machine)).tolist()}
+    return sorted(up), sorted(down)

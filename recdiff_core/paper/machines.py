@@ -8,19 +8,18 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle, FancyArrowPatch
 
 from recdiff_core.horner.machine import Machine, sweep
-from recdiff_core.horner.meaning import symbols, up_meanings
-from recdiff_core.horner.minimise import used
+from recdiff_core.horner.meaning import DECISIONS, symbols, up_meanings
+from recdiff_core.horner.minimise import edges
 from recdiff_core.paper.figures import BLUE, GREY, INK, RED
 
 Point = tuple[float, float]
 RADIUS = 0.27
-DECISIONS = ("top", "keep", "$-p$", "$-2p$")
 
 
 def graph(
     ax: Axes,
     nodes: Mapping[int, tuple[Point, str]],
-    edges: set[tuple[int, int]],
+    arrows: list[tuple[int, int]],
     path: Sequence[int],
     colour: str,
 ) -> None:
@@ -34,7 +33,7 @@ def graph(
             *at, label, ha="center", va="center", color="white" if on else INK, zorder=4, size=9
         )
     ax.add_patch(Circle(nodes[0][0], RADIUS + 0.05, fc="none", ec=INK, lw=0.8, zorder=3))
-    for a, b in sorted(edges):
+    for a, b in arrows:
         ink, weight, z = (colour, 1.8, 2) if (a, b) in taken else ("#B8B8B8", 0.6, 1)
         (x, y), end = nodes[a][0], nodes[b][0]
         if a == b:
@@ -57,8 +56,7 @@ def upward(ax: Axes, machine: Machine, bit: int, path: Sequence[int] = ()) -> No
         u: ((1.5 * m.carry, 1.1 * (m.first + 2 * m.second)), "".join(map(str, m[: 2 + bit])))
         for u, m in enumerate(meanings)
     }
-    edges = {(u, int(to)) for u, row in enumerate(machine.up) for to in row}
-    graph(ax, nodes, edges, path, BLUE)
+    graph(ax, nodes, edges(machine)[0], path, BLUE)
     ax.set_xticks(1.5 * np.arange(2 + bit), map(str, range(2 + bit)))
     ax.set_yticks(1.1 * np.arange(len(rows)), rows)
     ax.set(xlim=(-0.5, 1.5 * bit + 2), ylim=(-0.5, 1.1 * len(rows) - 0.6))
@@ -70,8 +68,7 @@ def downward(ax: Axes, machine: Machine, path: Sequence[int] = ()) -> None:
     D = machine.down.shape[2]
     nodes = {d: ((0.95 * (d - D / 2), 0.0), DECISIONS[d]) for d in range(1, D)}
     nodes[0] = (0.0, 1.0), DECISIONS[0]
-    edges = {(d, int(machine.down[u, x, d])) for u, x, d in np.argwhere(used(machine)).tolist()}
-    graph(ax, nodes, edges, path, RED)
+    graph(ax, nodes, edges(machine)[1], path, RED)
     ax.set(xlim=(-1.4, 1.4), ylim=(-0.4, 1.45), xticks=[], yticks=[])
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binom
 
+from recdiff_core.disk import digest
 from recdiff_core.errors import MissingData
 from recdiff_core.runs import store
 from recdiff_core.runs.canary import agree, canary
@@ -27,7 +28,7 @@ def run_fault(
         record = result.record
         if weights and not path.exists():
             return "its weights are missing"
-        if path.exists() and store.digest(path) != record["weights"]:
+        if path.exists() and digest(path) != record["weights"]:
             return "stale: the weight file is not the one that was recorded"
         fault = _code_fault(record, result.run, None, "model, loss, data or trainer")
         return fault or (_probe_fault(result) if thorough and path.exists() else None)

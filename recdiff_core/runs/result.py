@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from recdiff_core.disk import digest
 from recdiff_core.errors import require
 from recdiff_core.progress import bar
 from recdiff_core.runs import store
@@ -113,7 +114,7 @@ def record_training(result: Result, parent: Result | None, device: str) -> None:
         "kept_step": history.kept_step,
         "cost": cost,
         "versions": versions(),
-        "weights": store.digest(folder / store.WEIGHTS),
+        "weights": digest(folder / store.WEIGHTS),
     }
     store.write_record(folder, record)
     for path in folder.glob("checkpoint*"):

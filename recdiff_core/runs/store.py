@@ -4,7 +4,6 @@
 after a crash a folder never passes for more than it holds.
 """
 
-import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -38,10 +37,6 @@ def lock(key: str) -> BaseFileLock:
     path = cache_dir() / "locks" / key
     path.parent.mkdir(parents=True, exist_ok=True)
     return FileLock(path)
-
-
-def digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def write_record(folder: Path, record: dict[str, Any]) -> None:

@@ -1,6 +1,5 @@
 """A reader's own task: a text file of token sequences, to be completed by a model of theirs."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -12,6 +11,7 @@ from torch import Tensor, nn
 from recdiff_core.diffusion.decode import FixedPasses, decode
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
+from recdiff_core.disk import digest
 from recdiff_core.errors import require
 from recdiff_core.runs.spec import Carry, Evaluation, Outcomes, Recipe, like
 from recdiff_core.text import at_line, numbered_lines
@@ -52,8 +52,7 @@ class Sequences:
 
 def sequences(file: str | Path) -> Sequences:
     """A sequence a line, its tokens parted by spaces. What comes before a `|` is the prompt."""
-    with Path(file).open("rb") as content:
-        return Sequences(str(file), hashlib.file_digest(content, "sha256").hexdigest())
+    return Sequences(str(file), digest(Path(file)))
 
 
 @cache

@@ -6,6 +6,7 @@ from toys import small_sudoku
 
 from recdiff_core import experiments
 from recdiff_core.diffusion import objectives, rules
+from recdiff_core.disk import digest
 from recdiff_core.models.transformer import Block
 from recdiff_core.runs import checks, grid, store
 from recdiff_core.tasks.sudoku import denoiser
@@ -88,7 +89,7 @@ def test_a_changed_weight_file(mended, digest_too, words):
     weights["head.1.bias"] = weights["head.1.bias"] + torch.eye(4).half().numpy()[0] / 100
     store.write_arrays(path, weights)
     if digest_too:
-        store.write_record(shipped.folder, shipped.record | {"weights": store.digest(path)})
+        store.write_record(shipped.folder, shipped.record | {"weights": digest(path)})
     assert mended(words)
 
 

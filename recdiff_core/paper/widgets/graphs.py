@@ -10,11 +10,11 @@ from recdiff_core.diffusion import exact
 from recdiff_core.diffusion.decode import Denoiser
 from recdiff_core.diffusion.rules import Select
 from recdiff_core.errors import require_known
+from recdiff_core.experiments.total_correlation import NODES
 from recdiff_core.paper.widgets.base import Stepper, module
 from recdiff_core.tasks.families import GRAPHS
 from recdiff_core.tasks.listed import PASSES, SWEEPS, named
 
-NODES = 6
 BUILT_IN = {
     "confidence": {"unit": "Passes", "values": PASSES},
     "left to right": {"unit": "Passes", "values": PASSES},

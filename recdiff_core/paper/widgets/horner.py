@@ -7,11 +7,10 @@ import traitlets
 
 from recdiff_core.horner import meaning, proof
 from recdiff_core.horner.machine import Machine, Weights, tabulate
-from recdiff_core.horner.minimise import minimise, used
+from recdiff_core.horner.meaning import DECISIONS
+from recdiff_core.horner.minimise import edges, minimise
 from recdiff_core.horner.weights import load_weights
 from recdiff_core.paper.widgets.base import Stepper, module
-
-DECISIONS = ("top", "keep", "−p", "−2p")
 
 
 def ring(states: int) -> list[tuple[int, int, str]]:
@@ -31,12 +30,10 @@ def drawn(machine: Machine, bit: int, exact: bool) -> dict[str, Any]:
             for c in carries
         ]
         downs = [(55, 0, DECISIONS[0])] + [(55 * k, 70, DECISIONS[k + 1]) for k in range(2 + bit)]
-    up_edges = {(u, to) for u, row in enumerate(machine.up.tolist()) for to in row}
-    entries = np.argwhere(used(machine)).tolist()
-    down_edges = {(d, int(machine.down[u, x, d])) for u, x, d in entries}
+    up_edges, down_edges = edges(machine)
     return {name: table.tolist() for name, table in vars(machine).items()} | {
-        "upward": {"nodes": ups, "edges": sorted(up_edges)},
-        "downward": {"nodes": downs, "edges": sorted(down_edges)},
+        "upward": {"nodes": ups, "edges": up_edges},
+        "downward": {"nodes": downs, "edges": down_edges},
     }
 
 

@@ -28,18 +28,22 @@ def games(lines: Lines, name: str) -> Iterator[tuple[int, str, str]]:
 
     def element(tag: str, attributes: dict[str, str]) -> None:
         if tag == "game":
-            found.append(clues(attributes.get("data", "")))
+            found.append(attributes.get("data", ""))
 
     parser.StartElementHandler = element
     parser.EntityDeclHandler = lambda *_: require(False, "XML entities are not accepted")
+
+    def feed(number: int, text: str, last: bool = False) -> list[tuple[int, str, str]]:
+        found.clear()
+        try:
+            parser.Parse(text, last)
+            return [(number, clues(data), "") for data in found]
+        except expat.ExpatError as error:
+            raise at_line(name, number, f"damaged XML ({expat.ErrorString(error.code)})") from None
+        except InputError as error:
+            raise at_line(name, number, error) from None
+
     number = 0
-    try:
-        for number, line in lines:
-            parser.Parse(line + "\n")
-            yield from ((number, puzzle, "") for puzzle in found)
-            found.clear()
-        parser.Parse("", True)
-    except expat.ExpatError as error:
-        raise at_line(name, number, f"damaged XML ({expat.ErrorString(error.code)})") from None
-    except InputError as error:
-        raise error if str(error).startswith(name) else at_line(name, number, error) from None
+    for number, line in lines:
+        yield from feed(number, line + "\n")
+    yield from feed(number, "", last=True)
