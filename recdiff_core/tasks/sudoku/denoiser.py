@@ -16,7 +16,7 @@ from recdiff_core.models.transformer import Architecture, Transformer
 from recdiff_core.runs.spec import Carry, Evaluation, Outcomes, Recipe, like
 from recdiff_core.tasks.sudoku.board import clues, completes, coordinates, relabel
 from recdiff_core.tasks.sudoku.sets import PuzzleSet
-from recdiff_core.tasks.sudoku.solvers import search
+from recdiff_core.tasks.sudoku.solvers import search, solve
 
 
 def tokens(boards: np.ndarray) -> np.ndarray:
@@ -47,6 +47,7 @@ class SudokuRecipe(Recipe):
     count: int = 100_000  # of training puzzles, whose digits are relabelled afresh at each use
     positions: str = "units"  # embeddings of row, column and box; or "cells", one for each
     deep_supervision: bool = True
+    head_start: float = 0.0  # the share of a batch that comes with every single already placed
     validation_size: int = 200
 
     def __post_init__(self) -> None:
@@ -60,7 +61,10 @@ class SudokuRecipe(Recipe):
         """A batch of solutions x_0, and which of their cells the puzzles leave free."""
         batch = self.puzzles.load(self.count)[rng.integers(self.count, size=self.batch)]
         names = rng.random((self.batch, self.puzzles.side)).argsort(1) + 1
-        return like(model, tokens(relabel(batch.solutions, names))), like(model, batch.puzzles == 0)
+        free = batch.puzzles == 0
+        if ahead := round(self.head_start * self.batch):
+            free[:ahead] = solve(batch.puzzles[:ahead], "singles", threads=1) == 0
+        return like(model, tokens(relabel(batch.solutions, names))), like(model, free)
 
     def build(self) -> nn.Module:
         return Transformer(self.model, self.puzzles.side, self.places())

@@ -5,10 +5,11 @@ from recdiff_core.diffusion.decode import FixedPasses
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.result import evaluate
 from recdiff_core.tasks.sudoku.baselines import Autoregressive, Classifier
-from recdiff_core.tasks.sudoku.denoiser import fill_in, tokens
+from recdiff_core.tasks.sudoku.denoiser import SudokuRecipe, digits, fill_in, tokens
 from recdiff_core.tasks.sudoku.generators import generate
 from recdiff_core.tasks.sudoku.probe import ClueProbe
 from recdiff_core.tasks.sudoku.sets import PuzzleSet
+from recdiff_core.tasks.sudoku.solvers import solve
 
 SMALL = {"model": Architecture(16, 2, layers=2), "puzzles": PuzzleSet(split="train", side=4)}
 MADE = generate(3, side=4)
@@ -57,3 +58,12 @@ def test_the_probe_reads_a_state_that_holds_the_clues_and_not_one_that_lost_them
     puzzles = PuzzleSet(side=4)
     read = evaluate(Fading(1, 1), ClueProbe(size=20, puzzles=puzzles, loops=2))["clues_read"]
     assert (read[:, 0] == (puzzles.load(20).puzzles > 0).sum(1)).all() and read[:, 1].mean() < 1
+
+
+def test_a_head_start_places_every_single_in_that_share_of_the_batch():
+    hard = PuzzleSet(split="train", beyond_singles=True)
+    recipe = SudokuRecipe(batch=8, puzzles=hard, count=20, head_start=0.75)
+    x_0, free = recipe.draw(recipe.build(), np.random.default_rng(0))
+    boards = digits(x_0.masked_fill(free, -1))
+    assert (solve(boards, "singles") == boards).all(1).tolist() == [True] * 6 + [False] * 2
+    assert free.any(1).all() and np.array_equal(solve(boards), digits(x_0))
