@@ -1,5 +1,6 @@
 """The small search that every architecture gets for its learning rate."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -15,6 +16,8 @@ def rates_of(run: Run, rates: Iterable[float], share: float = 0.25) -> list[Job]
 
 
 def best_rate(jobs: Iterable[Job]) -> float:
-    """By the loss over the last tenth of training, on batches that every rate shares."""
-    losses = {run.lr: np.mean(r.record["loss"][-5:], 0)[1] for run, r in gather(jobs).items()}
+    """By the loss over the last tenth of training, on batches and seeds that every rate shares."""
+    losses: dict[float, float] = defaultdict(float)
+    for run, result in gather(jobs).items():
+        losses[run.lr] += np.mean(result.record["loss"][-5:], 0)[1]
     return min(losses, key=losses.__getitem__)
