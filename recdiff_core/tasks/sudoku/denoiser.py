@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
+from math import isqrt
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,7 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from recdiff_core.diffusion.decode import Decoding, FixedPasses, Frame, decode
+from recdiff_core.diffusion.decode import Decoding, Denoiser, FixedPasses, Frame, decode
+from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
 from recdiff_core.errors import require_known
 from recdiff_core.models.transformer import Architecture, Transformer
@@ -27,15 +29,28 @@ def digits(x: Tensor) -> np.ndarray:
     return (x + 1).cpu().numpy().astype(np.uint8)
 
 
+def renamed(denoiser: Denoiser, views: int) -> Denoiser:
+    """The mean of the denoiser's logits over this many cyclic renamings of the digits."""
+
+    def mean(x: Tensor, h: None) -> tuple[Tensor, None]:
+        n = isqrt(x.shape[1])
+        shifted = ((x + v).remainder(n).where(x != MASK, x) for v in range(views))
+        logits = [denoiser(each, h)[0].roll(-v, -1) for v, each in enumerate(shifted)]
+        return torch.stack(logits).mean(0), None
+
+    return denoiser if views == 1 else mean
+
+
 def fill_in(
     model: nn.Module,
     puzzles: np.ndarray,
     decoding: Decoding,
     loops: int | None = None,
     examples: range | None = None,
+    views: int = 1,
 ) -> Frame:
     """What a denoiser makes of the puzzles, right or wrong. It checks no rule."""
-    denoiser, x = partial(model, loops=loops), like(model, tokens(puzzles))
+    denoiser, x = renamed(partial(model, loops=loops), views), like(model, tokens(puzzles))
     return decode(denoiser, x, decoding.policy(), examples=examples)
 
 
@@ -98,11 +113,12 @@ class Boards(Evaluation):
     decoding: Decoding
     puzzles: PuzzleSet = PuzzleSet()
     loops: int | None = None  # at inference; by default those of training
+    views: int = 1  # renamings of the digits to average over, each at the cost of a pass
     chunk: ClassVar[int] = 25  # more would spill out of the processor's cache
 
     def outcomes(self, model: Transformer, examples: range) -> Outcomes:
         batch = self.puzzles.load(self.size)[examples]
-        last = fill_in(model, batch.puzzles, self.decoding, self.loops, examples)
+        last = fill_in(model, batch.puzzles, self.decoding, self.loops, examples, self.views)
         boards = digits(last.x)
         return {
             "solved": completes(batch.puzzles, boards),

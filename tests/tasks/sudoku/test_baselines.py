@@ -5,7 +5,7 @@ from recdiff_core.diffusion.decode import FixedPasses
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.result import evaluate
 from recdiff_core.tasks.sudoku.baselines import Autoregressive, Classifier
-from recdiff_core.tasks.sudoku.denoiser import SudokuRecipe, digits, fill_in, tokens
+from recdiff_core.tasks.sudoku.denoiser import SudokuRecipe, digits, fill_in, renamed, tokens
 from recdiff_core.tasks.sudoku.generators import generate
 from recdiff_core.tasks.sudoku.probe import ClueProbe
 from recdiff_core.tasks.sudoku.sets import PuzzleSet
@@ -67,3 +67,11 @@ def test_a_head_start_places_every_single_in_that_share_of_the_batch():
     boards = digits(x_0.masked_fill(free, -1))
     assert (solve(boards, "singles") == boards).all(1).tolist() == [True] * 6 + [False] * 2
     assert free.any(1).all() and np.array_equal(solve(boards), digits(x_0))
+
+
+def test_averaging_over_every_cyclic_renaming_commutes_with_one():
+    net = SudokuRecipe(**SMALL).build()
+    moved = torch.where(PUZZLE < 0, PUZZLE, (PUZZLE + 1) % 4)
+    for views, commutes in ((1, False), (4, True)):
+        before, after = (renamed(net, views)(x, None)[0] for x in (PUZZLE, moved))
+        assert torch.allclose(before.roll(1, -1), after, atol=1e-6) == commutes
