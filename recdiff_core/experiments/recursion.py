@@ -15,10 +15,10 @@ from recdiff_core.tasks.sudoku.sets import PuzzleSet
 
 PASSES, BUDGETS, CLUES = (1, 2, 4, 8, 16, 32, 61), (0.2, 1.0, 4.0, 12.0), (30, 26, 22)
 DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples of training's
-STEPS, LONGER, DECAY = 1600, 10, 0.2
-RATES = (4e-3, 8e-3, 16e-3)
+STEPS, LONGER, DECAY = 1600, 8, 0.2
+RATES = (8e-3, 16e-3, 32e-3)
 RATE = {  # the winners of `search`. Ablations inherit the rate of the arm before their comma.
-    "looped": 8e-3,
+    "looped": 16e-3,
     "stacked": 8e-3,
     "wide": 16e-3,
     "single": 16e-3,
@@ -40,6 +40,7 @@ def recipes(scale: str) -> dict[str, SudokuRecipe]:
         "positions": positions,
         "puzzles": puzzles,
         "count": 100_000 if paper else 50_000,
+        "head_start": 0 if paper else 0.75,
     }
     looped = SudokuRecipe(batch=batch, model=a, objective=OBJECTIVES["full"], **common)
     stacked = replace(looped, model=replace(a, shared=False))
@@ -54,7 +55,7 @@ def recipes(scale: str) -> dict[str, SudokuRecipe]:
         "looped, last loop": replace(looped, deep_supervision=False),
         "looped, mdlm": replace(looped, objective=OBJECTIVES["mdlm"], batch=2 * batch),
         "looped, other positions": replace(looped, positions="units" if paper else "cells"),
-        "looped, easy": replace(looped, puzzles=PuzzleSet("easy", "train")),
+        "looped, easy": replace(looped, puzzles=PuzzleSet("easy", "train"), head_start=0),
         "classifier": classifier,
         "classifier, all cells": replace(classifier, all_cells=True),
         "autoregressive": Autoregressive(batch=2 * batch, model=causal, **common),
@@ -72,8 +73,8 @@ def train(arm: str, scale: str, seed: int) -> Run:
     if scale == "paper":
         return as_reported(recipe, 120_000 if long else 110_000, seed)
     steps = (STEPS if scale == "book" else STEPS // 64) * (LONGER if long else 1)
-    lr, decay = (value / (2 if long else 1) for value in (RATE[arm.partition(",")[0]], DECAY))
-    return Run(recipe, steps, seed, lr=lr, weight_decay=decay, mixed=True)
+    lr = RATE[arm.partition(",")[0]] / (4 if long else 1)
+    return Run(recipe, steps, seed, lr=lr, weight_decay=DECAY / (2 if long else 1))
 
 
 def test(scale: str, K: int, loops: int | None = None, puzzles: PuzzleSet | None = None) -> Boards:
@@ -95,8 +96,9 @@ def loops(scale: str, depth: float) -> int | None:
 
 
 def best(scale: str) -> Boards:
-    """The report's operating point: every pass, twice the loops, and the whole benchmark."""
-    return replace(test(scale, PASSES[-1], loops(scale, 2)), size=10 if scale == "quick" else 1000)
+    """The report's 3,904 loops a puzzle. It doubles the loops of a pass; we rename the digits."""
+    most = test(scale, PASSES[-1])
+    return replace(most, loops=loops(scale, 2)) if scale == "paper" else replace(most, views=5)
 
 
 def budgeted(scale: str) -> list[Boards]:
@@ -135,7 +137,8 @@ def search() -> dict[str, list[Job]]:
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
-    """`seed` retrains at the scales `quick` and `paper`. The book's scale has one run so far."""
-    if scale == "book":
-        return [Job(train("looped, long", scale, 0), weights=True)]
+    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
+    if scale == "book":  # only the looped arms are trained at this scale so far
+        long = Job(train("looped, long", scale, 0), (main("looped", scale),), weights=True)
+        return [*search()["looped"], *(job("looped", scale, s) for s in seeds(scale, seed)), long]
     return [job(arm, scale, each) for arm in recipes(scale) for each in seeds(scale, seed)]
