@@ -6,9 +6,11 @@ parts:
       - file: notebooks/method
       - file: notebooks/saturation
       - file: notebooks/injection
+      - file: notebooks/symmetry
       - file: notebooks/total_correlation
       - file: notebooks/molecules
       - file: notebooks/horner
+      - file: book/related
   - caption: Reference
     chapters:
       - file: book/notation

@@ -8,7 +8,7 @@ import torch
 
 from recdiff_core import data
 from recdiff_core.diffusion.revise import Revising
-from recdiff_core.experiments import seeds
+from recdiff_core.experiments import recursion, seeds
 from recdiff_core.jit import in_threads, slices
 from recdiff_core.models.symmetric import Symmetric
 from recdiff_core.runs.grid import shipped
@@ -16,18 +16,21 @@ from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.sudoku.board import to_lines
 from recdiff_core.tasks.sudoku.denoiser import digits
 from recdiff_core.tasks.sudoku.guessing import GuessingRecipe, Solves, guess
+from recdiff_core.tasks.sudoku.mining import TIERS
 from recdiff_core.tasks.sudoku.sets import PUBLIC, PuzzleSet
 
 SOLVER = GuessingRecipe()
 DECODING = Revising(life=12, wait=0, temperature=1.6)  # more varied than in training
 MOST_LOOPS, FEW_LOOPS = 3904, 488  # the report's budget, and that of the recursion chapter
 STEPS, BUDGETS = 28_000, (100, 300, 1000, 3000)  # the ablations get the last of these
-RATES, RATE = (2e-3, 4e-3, 8e-3), {"symmetric": 4e-3, "no symmetry": 4e-3}
+RATES, RATE = (2e-3, 4e-3, 8e-3), {"symmetric": 8e-3, "no symmetry": 4e-3}
 SHIPPED = 0  # the seed that does best on `validation`
 DECODINGS = {
     "revisable": DECODING,
     "no restarts": replace(DECODING, life=MOST_LOOPS),
-    "irrevocable": replace(DECODING, life=MOST_LOOPS, keep=0, forget=0),
+    "irrevocable": Revising(  # think for half the budget, then commit the surest cell at each pass
+        life=MOST_LOOPS, guesses=1, wait=60, jitter=0, temperature=0, keep=0, forget=0
+    ),
     "no guesses": replace(DECODING, life=MOST_LOOPS, guesses=0),
 }
 ARMS = {
@@ -43,8 +46,9 @@ SIZES = {4: PuzzleSet(side=4), 6: PuzzleSet(side=6), 16: PuzzleSet("16x16")}
 
 def train(arm: str, scale: str, seed: int, steps: int = STEPS) -> Run:
     """The report has no such model, so `paper` is ours with ten times the steps."""
+    lr = RATE.get(arm, RATE["symmetric"]) / (2 if steps == STEPS else 1)  # a long run takes half
     steps = {"book": steps, "quick": max(steps // 20, 1), "paper": 10 * steps}[scale]
-    return Run(ARMS[arm], steps, seed, lr=RATE.get(arm, RATE["symmetric"]))
+    return Run(ARMS[arm], steps, seed, lr=lr)
 
 
 def solves(puzzles: PuzzleSet, size: int, loops: int, how: str = "revisable") -> Solves:
@@ -73,9 +77,14 @@ def validation(scale: str) -> list[Solves]:
 
 def brief(scale: str, how: str = "revisable", source: str = "minimal") -> Solves:
     """At the recursion chapter's budget, on its puzzles or on the first of a harder set."""
-    split = "test" if source == "minimal" else "validation"
-    size = (500 if source == "minimal" else 100) // (50 if scale == "quick" else 1)
-    return solves(PuzzleSet(source, split), size, FEW_LOOPS, how)
+    split = "validation" if source in TIERS else "test"
+    size = {"minimal": 500, "forum-hardest": 375}.get(source, 100)
+    return solves(PuzzleSet(source, split), size // (50 if scale == "quick" else 1), FEW_LOOPS, how)
+
+
+def redecoded(scale: str) -> dict[tuple[str, str], Solves]:
+    sources = ["minimal", "hardest", *{"forum-hardest"} & set(tests(scale))]
+    return {(how, source): brief(scale, how, source) for how in DECODINGS for source in sources}
 
 
 def resized(scale: str, n: int) -> Solves:
@@ -84,9 +93,9 @@ def resized(scale: str, n: int) -> Solves:
 
 
 def job(scale: str, seed: int) -> Job:
-    ways = [brief(scale, how, source) for how in DECODINGS for source in ("minimal", "hard")]
-    every = *validation(scale), *ways, *(resized(scale, n) for n in SIZES), *tests(scale).values()
-    return Job(train("symmetric", scale, seed), every, weights=scale != "book" or seed == SHIPPED)
+    sizes = (resized(scale, n) for n in SIZES)
+    every = *validation(scale), *redecoded(scale).values(), *sizes, *tests(scale).values()
+    return Job(train("symmetric", scale, seed), tuple(dict.fromkeys(every)), weights=True)
 
 
 def smaller(scale: str, seed: int, steps: int) -> Job:
@@ -96,7 +105,17 @@ def smaller(scale: str, seed: int, steps: int) -> Job:
 def ablation(arm: str, scale: str, seed: int) -> Job:
     how = arm if arm in DECODINGS else "revisable"
     both = brief(scale, how), brief(scale, how, "hard")
-    return Job(train(arm, scale, seed, BUDGETS[-1]), both)
+    shown = arm in ("symmetric", "no guesses") and seed == seeds(scale, seed)[0]
+    return Job(train(arm, scale, seed, BUDGETS[-1]), both, weights=shown)
+
+
+def plain() -> list[list[Job]]:
+    """The looped transformer that knows no symmetry, at each of its budgets."""
+    arms, test = (
+        {"looped": seeds("book", 0), "looped, long": (0,)},
+        recursion.main("looped", "book"),
+    )
+    return [[Job(recursion.train(arm, "book", s), (test,)) for s in arms[arm]] for arm in arms]
 
 
 def search() -> dict[str, list[Job]]:
@@ -107,10 +126,9 @@ def search() -> dict[str, list[Job]]:
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
-    """`seed` retrains at the scales `quick` and `paper`. The book's scale has the solver so far."""
-    if scale == "book":
-        return [job(scale, SHIPPED)]
-    found = []
+    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
+    rows = (*search().values(), *plain()) if scale == "book" else ()
+    found = [job for row in rows for job in row]
     for each in seeds(scale, seed):
         found += [job(scale, each), *(smaller(scale, each, steps) for steps in BUDGETS)]
         found += [ablation(arm, scale, each) for arm in ARMS]
