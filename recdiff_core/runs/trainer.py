@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -104,7 +105,7 @@ def has_bfloat16(device: torch.device) -> bool:
     """Faster than float32. Intel's processors have the instruction, but need AMX to gain by it."""
     if device.type == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
-    has = getattr(torch.cpu, "get_capabilities", dict)().get  # an older torch cannot tell
+    has: Any = getattr(torch.cpu, "get_capabilities", dict)().get  # an older torch cannot tell
     amd = has("sse4a")
     return device.type == "cpu" and bool(has("amx_bf16") or (amd and has("avx512_bf16")))
 
