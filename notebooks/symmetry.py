@@ -14,9 +14,9 @@
 # # Symmetry saves nearly all the training
 #
 # **How little training does a good learned Sudoku solver need?** About {{minutes}} minutes of one
-# core. A looped denoiser of {{parameters}} parameters then solves {{minimal.solved}} of fresh hard
-# puzzles. The study {cite:p}`study2026` reports {{minimal.rival}}, after {{ratio}} times as many
-# training FLOPs.
+# core. A looped denoiser of {{parameters}} parameters then solves {{minimal.solved}} of fresh
+# minimal puzzles, the [hard benchmark](saturation.ipynb). The study {cite:p}`study2026` reports
+# {{minimal.rival}} on its own such puzzles, and we count its training at {{ratio}} times our FLOPs.
 #
 # It has an advantage: it is told which cells share a row, a column or a box, which the study's
 # model must learn. It is told no rule. While it decodes it consults no solver, checker or answer,
@@ -78,21 +78,25 @@ page.timing("minutes", record["cost"]["cpu_seconds"] / 60)
 page.setting("steps", solvers[0].run.steps, ",")
 page.setting("seeds", len(seeds))
 page.setting("R", R)
+page.setting("life", decoding.life)
 page.setting("few", experiment.FEW_LOOPS)
 SolverStepper(model, decoding=decoding)
 
 # %% [markdown]
 # ## A state for each cell and digit
 #
-# Rename the digits of a puzzle, swap two rows of a band, swap two bands or transpose, and the
-# solution changes in the same way. A transformer has to learn each of those from examples. We build
-# them in, as SE-RRM does for the digits {cite:p}`freinschlag2026`.
+# Rename the digits of a puzzle, swap two rows within a band of boxes, swap two bands or transpose,
+# and the solution changes in the same way. A transformer has to learn each of those from examples.
+# We build them in, as SE-RRM does for the digits {cite:p}`freinschlag2026`.
 #
 # The state $h$ has a vector for each of the 729 pairs of a cell and a digit. No pair has an
 # embedding of its own. Its input $e$ says only whether the cell is blank, given or guessed, and
-# whether with this digit. A layer sums messages over the four groups that a pair belongs to:
+# whether with this digit. A layer sums messages over the four groups that a pair belongs to: its
+# digit in its row, in its column and in its box, and the digits of its cell. Those are the groups
+# that Sudoku's rules speak of. That each holds exactly one true pair is left to learn. Rows and
+# columns share their $W_g$.
 #
-# $$\begin{aligned} u &= h + e, \qquad m = \mathrm{relu}(W u), \\
+# $$\begin{aligned} u &= h + e, \qquad m = \tfrac14 \mathrm{relu}(W u), \\
 # z &= W_u u + \textstyle\sum_g W_g \sum_{q \in g} m_q, \\
 # h &\leftarrow \mathrm{norm}\big(u + W_o\, \mathrm{relu}(z)\big). \end{aligned}$$
 
@@ -119,13 +123,12 @@ page.says("equivariant", error < 1e-9, "agree to nine decimal places", "differ")
 # %% [markdown]
 # The logits of the moved board and the moved logits {{equivariant}}.
 #
-# ## The failure: it hedges for ever
+# ## The failure: it hedges
 #
-# The model keeps its state from pass to pass, so it can think for as long as we let it. Trained
-# for {{short}} steps to do only that, it solves {{no-guesses.0.mean}} of minimal puzzles. On the
-# rest it does not halt: some cells keep two or three candidates, however long it loops. A model
-# trained on cross-entropy is right to hedge there. Going further takes a guess, and a way to take
-# it back.
+# The model keeps its state from pass to pass, so it can think for as long as we let it. Trained for
+# {{short}} steps to do only that, it solves {{no-guesses.0.mean}} of minimal puzzles. On the rest
+# it is still unsure after {{few}} loops. Cross-entropy rewards a model for hedging where it cannot
+# work out the answer. A guess can break that deadlock, if it can be taken back.
 
 # %% tags=["hide-input"]
 PASSES, SHORT = 40, experiment.BUDGETS[-1]
@@ -180,9 +183,9 @@ page.figure(
 #
 # After each pass the policy samples a digit for a few unsure cells. The model sees those marked as
 # guesses, and goes on predicting every cell that is no clue. A guess is remasked when the model
-# stops believing it, or by chance. If a whole *life* of passes brings no answer, the decode starts
-# afresh. Remasking at inference is known from ReMDM {cite:p}`wang2025`; here the model trains with
-# it.
+# stops believing it, or by chance. If a *life* of {{life}} passes brings no answer, the decode
+# starts afresh. Remasking at inference is known from ReMDM {cite:p}`wang2025`; here the model
+# trains with it.
 
 # %% tags=["remove-input"]
 page.source(Revising.step)
@@ -198,14 +201,15 @@ page.setting("hints", experiment.SOLVER.hints, ".0%")
 page.source(GuessingRecipe.step)
 
 # %% [markdown]
-# It trains only on puzzles that we made: generated ones that singles cannot finish, and three tiers
-# that were bred, by changing a clue at a time and keeping the sparsest or the hardest. Separate
-# lineages give the validation puzzles, on which every setting was chosen.
+# It trains only on puzzles that we made: generated ones that singles cannot finish, and three
+# tiers, *few clues*, *hard* and *hardest*, that were bred by changing a clue at a time and keeping
+# the best. Separate lineages give the validation puzzles, on which every setting was chosen.
 #
 # ## Results
 #
 # Each of {{seeds}} seeds takes {{steps}} steps. A puzzle gets at most {{most}} loops, the study's
-# budget.
+# budget. RRN's set is that of Recurrent Relational Networks; the last two are [public
+# collections](../book/reference/data.md) of very hard puzzles.
 
 # %% tags=["hide-input"]
 validated = [np.hstack([solved([r], e)[0] for e in experiment.validation(scale)]) for r in solvers]
@@ -382,10 +386,11 @@ best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
 page.says("rates", best == experiment.RATE, "the best", "not the best")
 
 # %% [markdown]
-# Symmetry matters most: without it no board is solved after so few steps. Taking guesses back
-# matters least, and on the bred puzzles not measurably. Next we keep the full solver's weights, and
-# change only how it decodes. Both tables allow {{few}} loops, and the bred puzzles are validation
-# data.
+# The architecture matters most. In this recipe a transformer solves nothing, though in its own it
+# reaches {{plain.solved}} at the two budgets above. The irrevocable recipe, which has no restarts
+# either, loses least, and a hundred bred puzzles cannot tell it from the full one. Next we keep the
+# full solver's weights, and change only how it decodes. Both tables allow {{few}} loops, and the
+# bred puzzles are validation data.
 
 # %% tags=["hide-input"]
 COLUMNS = {"minimal": "Minimal", "hardest": "Bred hardest", "forum-hardest": "The forum's hardest"}
@@ -397,14 +402,15 @@ page.table(("Decoded with", *COLUMNS.values())[: len(rows["revisable"])], rows.v
 
 # %% [markdown]
 # After its longer training the solver can do without guesses on nearly all ordinary puzzles. They
-# count on the hardest. With so few loops, restarts help on our hardest and not on the forum's.
+# count on the hardest. With so few loops, restarts help on the puzzles that chose our settings, and
+# cost a little on the forum's.
 
 # %% [markdown]
 # ## Other sizes
 #
 # No weight depends on the size of the board, so the same ones can be tried on sizes that they never
-# saw. They carry over to smaller boards, on minimal puzzles. They fail on larger ones, though those
-# keep enough clues for singles: a sum there has more terms than any in training.
+# saw. They carry over to smaller boards, on minimal puzzles. They fail on 16×16, though singles
+# solve those puzzles, perhaps because a sum there has more terms than any in training.
 
 # %% tags=["hide-input"]
 rows = []
@@ -443,8 +449,11 @@ page.computed("loop.theirs", counter.get_total_flops() / reported.recipe.model.l
 #
 # ## Limits
 #
-# - The model is told the board's structure, and trains on harder puzzles than the study's. The
-#   ratio of FLOPs measures those together with the method, and leaves out our pilot runs.
+# - The model is told the board's structure, uses Muon, and trains on harder puzzles than the
+#   study's. The ratio of FLOPs measures all of that together, and leaves out our pilot runs.
+# - No arm separates the symmetry from the wiring of the groups, by which we get it.
+# - An early pilot of this design was scored on samples of the public sets. So we knew that the
+#   hardest needed harder training puzzles, though no setting was chosen on them.
 # - Guessing with restarts is a kind of search, though the model alone judges it. Its accuracy grows
 #   with the loops allowed, so compare at equal loops.
 # - We do not have Sudoku-Extreme, and claim nothing on it.
