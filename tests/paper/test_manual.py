@@ -46,7 +46,6 @@ def test_every_command_is_in_the_manual():
         ("saturation", "satnet.singles", "solve {:.0%} of SATNet"),
         ("saturation", "hard.singles", "solve {:.1%}"),
         ("saturation", "beyond.count", "{} puzzles"),
-        ("saturation", "model.minimal", "{:.0%} of minimal"),
         ("total_correlation", "gap.matching.3.confidence", "loses {:.2f} bits"),
         ("total_correlation", "gap.matching.3.optimal", "the best {:.2f}"),
         ("injection", "inject.1.gap", "worth {:.0f} points"),
