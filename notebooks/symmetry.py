@@ -41,6 +41,7 @@ import torch
 from recdiff_core.diffusion.decode import frames
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.revise import Revising
+from recdiff_core.diffusion.rules import entropy
 from recdiff_core.experiments import recursion
 from recdiff_core.experiments import symmetry as experiment
 from recdiff_core.models import fused, symmetric
@@ -151,12 +152,12 @@ watched = {label: watch(stalled, *each) for label, each in pair.items()}
 
 fig, axes = plt.subplots(1, 2, figsize=(7, 3.1))
 for (label, seen), colour in zip(watched.items(), (figures.GREY, figures.GREEN), strict=True):
-    H = np.array([torch.special.entr(frame.probs).sum(2) / np.log(2) for frame in seen])
+    H = np.array([entropy(frame.probs) / np.log(2) for frame in seen])
     doubt = (H * (stalled.puzzles == 0)).sum(2)  # (passes, puzzles)
     axes[0].plot(R * np.arange(1, len(H) + 1), doubt, color=colour, lw=0.9)[0].set_label(label)
 axes[0].set(xlabel="loops", ylabel="entropy of all blanks, bits", ylim=0)
 axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
-took = seen[-1].passes.numpy()
+took = watched["revisable"][-1].passes.numpy()
 example = stalled[[np.argmax(took * (took <= experiment.DECODING.life))]]
 free, truth = example.puzzles[0] == 0, tokens(example.solutions[0])
 seen = watch(example, *pair["revisable"])

@@ -17,7 +17,8 @@ PASSES, BUDGETS, CLUES = (1, 2, 4, 8, 16, 32, 61), (0.2, 1.0, 4.0, 12.0), (30, 2
 DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples of training's
 STEPS, LONGER, DECAY = 1600, 8, 0.2
 RATES = (8e-3, 16e-3, 32e-3)
-RATE = {  # the winners of `search`. Ablations inherit the rate of the arm before their comma.
+# Only `looped` is the winner of `search`; the other arms have yet to be searched in this recipe.
+RATE = {  # an ablation inherits the rate of the arm before its comma
     "looped": 16e-3,
     "stacked": 8e-3,
     "wide": 16e-3,

@@ -78,7 +78,7 @@ def validation(scale: str) -> list[Solves]:
 def brief(scale: str, how: str = "revisable", source: str = "minimal") -> Solves:
     """At the recursion chapter's budget, on its puzzles or on the first of a harder set."""
     split = "validation" if source in TIERS else "test"
-    size = {"minimal": 500, "forum-hardest": 375}.get(source, 100)
+    size = {"minimal": 500, "forum-hardest": TESTS["forum-hardest"]}.get(source, 100)
     return solves(PuzzleSet(source, split), size // (50 if scale == "quick" else 1), FEW_LOOPS, how)
 
 
@@ -95,7 +95,7 @@ def resized(scale: str, n: int) -> Solves:
 def job(scale: str, seed: int) -> Job:
     sizes = (resized(scale, n) for n in SIZES)
     every = *validation(scale), *redecoded(scale).values(), *sizes, *tests(scale).values()
-    return Job(train("symmetric", scale, seed), tuple(dict.fromkeys(every)), weights=True)
+    return Job(train("symmetric", scale, seed), every, weights=True)
 
 
 def smaller(scale: str, seed: int, steps: int) -> Job:
