@@ -29,13 +29,19 @@ def add(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 
 def operands(rng: np.random.Generator, count: int, n: int, chains: float) -> np.ndarray:
-    """(count, 2n). In a share `chains` of them, one carry runs through half the places or more."""
+    """(count, 2n). In a share `chains` of them, half the places or more in a row add up to 9.
+
+    A carry runs through those if one enters. It does half of the time, so it cannot be guessed.
+    """
     a, b = rng.integers(10, size=(2, count, n))
     length = rng.integers(n // 2, n, (count, 1))
     start, place = rng.integers(n - length), np.arange(n)
-    chained, first = rng.random((count, 1)) < chains, rng.integers(1, 10, (count, 1))
-    a = np.where(chained & (place == start), first, a)
-    b = np.where(chained & (place == start), rng.integers(10 - first, 10), b)
+    u, first = rng.random((count, 1)), rng.integers(1, 10, (count, 1))
+    chained, carrying = u < chains, (first, rng.integers(10 - first, 10))
+    a, b = (
+        np.where(chained & (place == start), np.where(u < chains / 2, digit, 9 - digit), x)
+        for digit, x in zip(carrying, (a, b), strict=True)
+    )
     return np.hstack([a, np.where(chained & (start < place) & (place <= start + length), 9 - a, b)])
 
 
@@ -80,7 +86,8 @@ class AdditionRecipe(Recipe):
         return held_out.outcomes(model, range(held_out.size))["right"].mean()
 
     def probe(self) -> tuple[Any, ...]:
-        return (question(sums(np.random.default_rng(0), 2, self.digits, "train")),)
+        x = question(sums(np.random.default_rng(0), 2, self.digits, "train"))
+        return () if self.model.budgets else (x,)
 
     def miniature(self) -> Self:
         small = replace(self.model, width=16, heads=2, layers=1, loops=min(self.model.loops, 2))

@@ -24,16 +24,21 @@ def test_a_sum_is_pythons_at_a_fixed_width(n, chains):
     assert all(number(x[:n]) + number(x[n : 2 * n]) == number(x[2 * n :]) for x in rows)
 
 
-def longest_chain(x, n):
-    """The most places in a row that only pass on a carry."""
+def longest_chain(x, n, digit):
+    """The most places in a row that add up to 9, and show `digit`: 0 with a carry, or else 9."""
     a, b = x[:n], x[n : 2 * n]
-    passed = (a + b == 9) & (x[2 * n : 3 * n] == 0)
+    passed = (a + b == 9) & (x[2 * n : 3 * n] == digit)
     return max(map(len, "".join(" x"[int(p)] for p in passed).split(" ")))
 
 
 def test_chains_are_long_and_random_sums_have_none():
-    assert min(longest_chain(x, 16) for x in made(16, chains=1)) >= 8
-    assert max(longest_chain(x, 16) for x in made(16)) <= 5
+    assert min(max(longest_chain(x, 16, d) for d in (0, 9)) for x in made(16, chains=1)) >= 8
+    assert max(longest_chain(x, 16, d) for d in (0, 9) for x in made(16)) <= 5
+
+
+def test_a_long_chain_does_not_give_away_its_carry():
+    carried = [longest_chain(x, 16, 0) >= 8 for x in made(16, chains=1, count=2000)]
+    assert np.mean(carried) == pytest.approx(0.5, abs=0.04)
 
 
 def test_the_splits_are_disjoint_even_when_they_cover_every_sum():
