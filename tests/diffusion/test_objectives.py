@@ -66,3 +66,16 @@ def test_any_budget_tells_the_model_the_k_whose_schedule_it_draws_from():
         t = seen["t"][seen["K"] == K]
         assert len(t) / len(x_0) == pytest.approx(1 / 3, abs=0.03)
         assert set((t * K).round().tolist()) == set(range(1, K + 1))
+
+
+@pytest.mark.parametrize(("elbo", "expected"), [(False, 2 / 3), (True, 1 / 2)])
+def test_the_elbo_counts_every_mask_ratio_alike(elbo, expected):
+    """With a loss of t on each masked token, that is the mean of t, and not of t weighted by t."""
+    x_0 = torch.zeros(8000, 200, dtype=torch.int64)
+
+    def unroll(x_t):
+        p = (-(x_t == MASK).double().mean(1, keepdim=True)).exp().expand(x_t.shape)
+        return torch.stack([p, 1 - p], -1).log()[None]
+
+    loss = diffusion_loss(unroll, x_0, x_0 == 0, Objective(elbo=elbo), np.random.default_rng(0))
+    assert loss.item() == pytest.approx(expected, abs=0.015)
