@@ -65,10 +65,13 @@ class Comparison:
         return f"UNMATCHED in {listed(self.overridden)}: {text}" if self.overridden else text
 
 
-def compare(a: Arm, b: Arm, factor: str | Sequence[str], despite: Sequence[str] = ()) -> Comparison:
+def compare(
+    a: Arm, b: Arm, factor: str | Sequence[str], despite: Sequence[str] = (), paired: bool = False
+) -> Comparison:
     """Refuses if the arms differ in a setting outside `factor`, unless `despite` names it.
 
     A name covers the settings nested under it. Rates chosen by the same search count as matched.
+    `paired` says that the arms' rows go together, as when the same models are decoded two ways.
     """
 
     def among(name: str, names: Iterable[str]) -> bool:
@@ -88,7 +91,9 @@ def compare(a: Arm, b: Arm, factor: str | Sequence[str], despite: Sequence[str] 
 
     A, B = (table(each.outcomes) for each in (a, b))
     require(A.shape[1] == B.shape[1], f"{A.shape[1]} examples against {B.shape[1]}: use the same")
-    difference, (error, freedom) = A.mean() - B.mean(), standard_error(A, B)
+    require(not paired or len(A) == len(B), f"{len(A)} seeds cannot be paired with {len(B)}")
+    difference = A.mean() - B.mean()
+    error, freedom = standard_error(A - B, 0 * B) if paired else standard_error(A, B)
     half, power = stats.t.ppf([0.975, 0.8], freedom) * error
     seeds = tuple(tuple(X.mean(1).tolist()) for X in (A, B))
     ends = float(difference - half), float(difference + half)

@@ -55,6 +55,15 @@ def test_with_one_score_a_seed_it_is_welchs_interval():
     )
 
 
+def test_paired_it_is_the_paired_t_interval():
+    a, b = [0.9, 0.55, 0.7], [0.85, 0.52, 0.6]
+    on, off = replace(ON, outcomes=np.c_[a]), replace(OFF, outcomes=np.c_[b])
+    found = compare(on, off, "inject", paired=True)
+    assert (found.low, found.high) == pytest.approx(stats.ttest_rel(a, b).confidence_interval())
+    with pytest.raises(InputError, match="3 seeds cannot be paired with 2"):
+        compare(on, replace(off, outcomes=np.c_[b[:2]]), "inject", paired=True)
+
+
 @pytest.mark.parametrize(("by_seed", "by_example"), [(0.3, 0.0), (0.0, 3.0), (0.2, 2.0)])
 def test_the_interval_covers_the_truth_whichever_varies(by_seed, by_example):
     rng, covered = np.random.default_rng(0), []
