@@ -49,7 +49,7 @@ def own_kernel() -> Iterator[None]:
         sys.executable,
         "-m",
         "ipykernel_launcher",
-        "--log-level=ERROR",
+        "--log-level=CRITICAL",
         "-f",
         "{connection_file}",
     ]
