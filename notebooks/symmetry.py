@@ -38,7 +38,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import torch
 
-from recdiff_core.diffusion.decode import frames
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.revise import Revising
 from recdiff_core.diffusion.rules import entropy
@@ -50,10 +49,10 @@ from recdiff_core.paper.widgets.solver import SolverStepper
 from recdiff_core.runs.compare import arm, compare
 from recdiff_core.runs.flops import flop_counter
 from recdiff_core.runs.grid import gather
-from recdiff_core.runs.spec import like
+from recdiff_core.runs.rates import best_rate
 from recdiff_core.tasks.sudoku.denoiser import digits, tokens
 from recdiff_core.tasks.sudoku.generators import generate
-from recdiff_core.tasks.sudoku.guessing import GuessingRecipe, denoiser, guess
+from recdiff_core.tasks.sudoku.guessing import GuessingRecipe, guess, watch
 from recdiff_core.tasks.sudoku.sets import PuzzleSet
 from recdiff_core.tasks.sudoku.solvers import search
 
@@ -140,15 +139,10 @@ pair = {
 }
 
 
-def watch(made, net, how):
-    x = like(net, tokens(made.puzzles))
-    return list(frames(how.restarting(denoiser(net)), x, how.policy(), examples=[0] * len(x)))
-
-
 pool = PuzzleSet(split="validation").load(100)
 passes = guess(pair["no guesses"][0], pool.puzzles, pair["no guesses"][1]).passes.numpy()
 stalled = pool[passes >= min(passes.max(), PASSES)]
-watched = {label: watch(stalled, *each) for label, each in pair.items()}
+watched = {label: list(watch(net, stalled.puzzles, how)) for label, (net, how) in pair.items()}
 
 fig, axes = plt.subplots(1, 2, figsize=(7, 3.1))
 for (label, seen), colour in zip(watched.items(), (figures.GREY, figures.GREEN), strict=True):
@@ -160,7 +154,8 @@ axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 took = watched["revisable"][-1].passes.numpy()
 example = stalled[[np.argmax(took * (took <= experiment.DECODING.life))]]
 free, truth = example.puzzles[0] == 0, tokens(example.solutions[0])
-seen = watch(example, *pair["revisable"])
+net, how = pair["revisable"]
+seen = list(watch(net, example.puzzles, how))
 held = np.array([frame.x[0].numpy() for frame in seen[:-1]]).reshape(-1, 81).T  # (cells, passes)
 ever = np.flatnonzero(free & (held != MASK).any(1))
 ever = ever[(held[ever] != MASK).argmax(1).argsort(kind="stable")]
@@ -375,15 +370,11 @@ for name in experiment.ARMS:
 page.table(("Trained with", "Minimal, by seed", "Change, in points", "Bred hard, by seed"), rows)
 
 
-def best_rate(jobs):
-    wrong = {
-        j.run.lr: r.outcomes(*j.evaluations)["wrong_cells"].mean()
-        for j, r in zip(jobs, gather(jobs).values(), strict=True)
-    }
-    return min(wrong, key=wrong.get)
+def wrong_cells(job, result):
+    return result.outcomes(*job.evaluations)["wrong_cells"].mean()
 
 
-best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
+best = {name: best_rate(jobs, wrong_cells) for name, jobs in experiment.search().items()}
 page.says("rates", best == experiment.RATE, "the best", "not the best")
 
 # %% [markdown]

@@ -72,8 +72,13 @@ def decode(
     examples: Sequence[int] | None = None,
 ) -> Frame:
     """The last of the frames."""
-    require(len(x), "there is nothing to decode")
-    return deque(frames(denoiser, x, policy, seed, examples), maxlen=1)[0]
+    return last(frames(denoiser, x, policy, seed, examples))
+
+
+def last(seen: Iterator[Frame]) -> Frame:
+    final = deque(seen, maxlen=1)
+    require(final, "there is nothing to decode")
+    return final[0]
 
 
 def draw(probs: Tensor, temperature: float, noise: Noise) -> Tensor:

@@ -1,12 +1,13 @@
 """The small search that every architecture gets for its learning rate."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from recdiff_core.runs.grid import gather
+from recdiff_core.runs.result import Result
 from recdiff_core.runs.spec import Job, Run
 
 
@@ -15,9 +16,14 @@ def rates_of(run: Run, rates: Iterable[float], share: float = 0.25) -> list[Job]
     return [Job(replace(run, steps=int(run.steps * share), lr=lr)) for lr in rates]
 
 
-def best_rate(jobs: Iterable[Job]) -> float:
-    """By the loss over the last tenth of training, on batches and seeds that every rate shares."""
-    losses: dict[float, float] = defaultdict(float)
-    for run, result in gather(jobs).items():
-        losses[run.lr] += np.mean(result.record["loss"][-5:], 0)[1]
-    return min(losses, key=losses.__getitem__)
+def final_loss(job: Job, result: Result) -> float:
+    """Over the last tenth of training."""
+    return np.mean(result.record["loss"][-5:], 0)[1]
+
+
+def best_rate(jobs: Sequence[Job], error: Callable[[Job, Result], float] = final_loss) -> float:
+    """The rate with the least error, on batches and seeds that every rate shares."""
+    results, errors = gather(jobs), defaultdict[float, float](float)
+    for job in jobs:
+        errors[job.run.lr] += error(job, results[job.run])
+    return min(errors, key=errors.__getitem__)

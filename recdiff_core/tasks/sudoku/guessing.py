@@ -1,5 +1,6 @@
 """A solver that learns on its own states: a pool of boards, each a pass further at every step."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any, ClassVar, Self
@@ -8,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from recdiff_core.diffusion.decode import Denoiser, Frame, decode
+from recdiff_core.diffusion.decode import Denoiser, Frame, frames, last
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.noise import Noise
 from recdiff_core.diffusion.objectives import masked_loss
@@ -34,12 +35,16 @@ def denoiser(model: Any, loops: int | None = None) -> Denoiser:
     return partial(partial(fused.denoise, model) if is_fused(model) else model, loops=loops)
 
 
-def guess(model: Any, puzzles: np.ndarray, decoding: Revising, loops: int | None = None) -> Frame:
+def watch(
+    model: Any, puzzles: np.ndarray, decoding: Revising, loops: int | None = None
+) -> Iterator[Frame]:
     """Every puzzle gets the same noise, so that its place in a file cannot change its answer."""
-    x = like(model, tokens(puzzles))
-    return decode(
-        decoding.restarting(denoiser(model, loops)), x, decoding.policy(), examples=[0] * len(x)
-    )
+    x, restarting = like(model, tokens(puzzles)), decoding.restarting(denoiser(model, loops))
+    return frames(restarting, x, decoding.policy(), examples=[0] * len(x))
+
+
+def guess(model: Any, puzzles: np.ndarray, decoding: Revising, loops: int | None = None) -> Frame:
+    return last(watch(model, puzzles, decoding, loops))
 
 
 @cache
@@ -120,8 +125,8 @@ class Solves(Evaluation):
 
     def outcomes(self, model: Any, examples: range) -> Outcomes:
         batch = self.puzzles.load(self.size)[examples]
-        last = guess(model, batch.puzzles, self.decoding, self.loops)
-        boards, passes = digits(last.x), last.passes.cpu().numpy()
+        final = guess(model, batch.puzzles, self.decoding, self.loops)
+        boards, passes = digits(final.x), final.passes.cpu().numpy()
         graded = (
             {"resistance": resistance(batch.puzzles).astype(np.float16)}
             if len(boards.T) == 81
