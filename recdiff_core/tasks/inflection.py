@@ -18,6 +18,7 @@ from recdiff_core import data
 from recdiff_core.diffusion.decode import Decoding, FixedPasses, decode
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
+from recdiff_core.errors import require, require_known
 from recdiff_core.models.attention import waves
 from recdiff_core.models.transformer import Architecture, Block
 from recdiff_core.runs.spec import Carry, Evaluation, Outcomes, Recipe, like
@@ -53,6 +54,18 @@ def vocabulary() -> tuple[dict[str, int], dict[str, int]]:
     tags = {tag for word in words("train") for tag in word.tags}
     a, b = ({s: v for v, s in enumerate(["", "�", *sorted(seen)])} for seen in (letters, tags))
     return a, b
+
+
+def asked(lemma: str, tags: str) -> Word:
+    """A reader's word, with its language and tags as in "german;V;PST"."""
+    language, *rest = tags.split(";")
+    require_known("language", language, LANGUAGES)
+    require(0 < len(lemma) <= 100, f"a lemma has 1 to 100 letters, not {len(lemma)}")
+    require(len(rest) < TAGS, f"a word has at most {TAGS - 1} tags, not {len(rest)}")
+    for kind, given, known in zip(("letter", "tag"), (lemma, rest), vocabulary(), strict=True):
+        unseen = [symbol for symbol in given if symbol not in known]
+        require(not unseen, f"no training word has the {kind} {''.join(unseen[:1])!r}")
+    return Word((language, *rest), lemma, "")
 
 
 def encode(word: Word) -> list[int]:

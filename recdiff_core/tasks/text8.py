@@ -40,6 +40,13 @@ def windows(split: str, count: int, n: int) -> np.ndarray:
     return text[np.linspace(0, len(text) - n, count, dtype=int)[:, None] + np.arange(n)]
 
 
+def after_spaces(split: str, count: int, n: int) -> np.ndarray:
+    """Windows that start with a space, as samples do."""
+    text = corpus(split)
+    starts = np.flatnonzero(text[:-n] == 0)
+    return text[starts[np.linspace(0, len(starts) - 1, count, dtype=int), None] + np.arange(n)]
+
+
 def spell(x: np.ndarray) -> str:
     return "".join("·" if v == MASK else SYMBOLS[v] for v in x)
 
@@ -49,7 +56,7 @@ class TextRecipe(Recipe):
     """A denoiser; or with a causal architecture, an autoregressive model."""
 
     n: int = 64
-    model: Architecture = Architecture(width=96, heads=3, layers=3, encoding="rotary")
+    model: Architecture = Architecture(width=96, heads=3, layers=3, encoding="rotary", spread=0.5)
     objective: Objective = Objective()
 
     def build(self) -> Transformer:
@@ -124,7 +131,17 @@ class Samples(Evaluation):
 def judged(judge: nn.Module, x: np.ndarray) -> np.ndarray:
     """(B,): the judge's bits for each character after the first."""
     parts = like(judge, x).split(Samples.chunk)
-    return torch.cat([surprise(judge, part, part)[:, 1:].mean(1) for part in parts]).numpy()
+    return torch.cat([surprise(judge, part, part)[:, 1:].mean(1) for part in parts]).cpu().numpy()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RealText(Evaluation):
+    """What a judge makes of the test split, scored as samples are."""
+
+    n: int = 64
+
+    def outcomes(self, model: nn.Module, examples: range) -> Outcomes:
+        return {"bits": judged(model, after_spaces("test", self.size, self.n)[examples])}
 
 
 def grams(x: np.ndarray, order: int) -> np.ndarray:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from recdiff_core.errors import InputError
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.result import evaluate
 from recdiff_core.tasks import inflection, text8
@@ -64,3 +65,26 @@ def test_counted_bits_follow_witten_and_bell():
 
 def test_variety_notices_repetition():
     assert text8.variety(np.tile([1, 2], (3, 9))[:, :17]) == pytest.approx((1, 2 / 42))
+
+
+@pytest.mark.parametrize(
+    ("lemma", "tags", "cause"),
+    [
+        ("kitap", "klingon;N", "language"),
+        ("", "turkish;N", "1 to 100 letters"),
+        ("ki☃", "turkish;N", "letter '☃'"),
+        ("kitap", "turkish;N;plural", "tag 'plural'"),
+        ("kitap", "turkish" + ";N" * 9, "at most 8 tags"),
+    ],
+)
+def test_a_word_that_the_model_cannot_read_is_refused(public, lemma, tags, cause):
+    public("sigmorphon2017")
+    with pytest.raises(InputError, match=cause):
+        inflection.asked(lemma, tags)
+
+
+def test_real_text_starts_as_samples_do(public):
+    public("text8")
+    x, whole = text8.after_spaces("test", 20, 64), text8.spell(text8.corpus("test"))
+    assert not x[:, 0].any() and len({text8.spell(row) for row in x}) == 20
+    assert all(text8.spell(row) in whole for row in x)
