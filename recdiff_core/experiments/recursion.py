@@ -16,13 +16,12 @@ from recdiff_core.tasks.sudoku.sets import PuzzleSet
 PASSES, BUDGETS, CLUES = (1, 2, 4, 8, 16, 32, 61), (0.2, 1.0, 4.0, 12.0), (30, 26, 22)
 DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples of training's
 STEPS, LONGER, DECAY = 1600, 8, 0.2
-RATES = (8e-3, 16e-3, 32e-3)
-# Only `looped` is the winner of `search`; the other arms have yet to be searched in this recipe.
-RATE = {  # an ablation inherits the rate of the arm before its comma
+RATES = (4e-3, 8e-3, 16e-3, 32e-3)
+RATE = {  # the winners of `search`. An ablation inherits the rate of the arm before its comma.
     "looped": 16e-3,
-    "stacked": 8e-3,
-    "wide": 16e-3,
-    "single": 16e-3,
+    "stacked": 16e-3,
+    "wide": 8e-3,
+    "single": 8e-3,
     "classifier": 16e-3,
     "autoregressive": 16e-3,
 }
@@ -139,7 +138,8 @@ def search() -> dict[str, list[Job]]:
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
-    if scale == "book":  # only the looped arms are trained at this scale so far
-        long = Job(train("looped, long", scale, 0), (main("looped", scale),), weights=True)
-        return [*search()["looped"], *(job("looped", scale, s) for s in seeds(scale, seed)), long]
+    if scale == "book":  # only these are trained at this scale so far
+        done = {"looped": (0, 1, 2), "looped, long": (0, 1), "single": (0, 1, 2)}
+        found = [job for row in search().values() for job in row]
+        return found + [job(arm, scale, each) for arm in done for each in done[arm]]
     return [job(arm, scale, each) for arm in recipes(scale) for each in seeds(scale, seed)]
