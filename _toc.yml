@@ -9,6 +9,7 @@ parts:
       - file: notebooks/symmetry
       - file: notebooks/total_correlation
       - file: notebooks/molecules
+      - file: notebooks/schedules
       - file: notebooks/horner
       - file: book/related
   - caption: Reference

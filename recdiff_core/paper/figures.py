@@ -66,7 +66,8 @@ def seeds(
 ) -> None:
     """A row for each arm, with a dot for each seed and a tick at their mean."""
     for row, arm in enumerate(values):
-        ax.plot(arm, [row] * len(arm), "o", color=colour, alpha=0.7)
+        apart = np.linspace(-0.28, 0.28, len(arm)) * (len(arm) > 5)  # or equal seeds would hide
+        ax.plot(arm, row + apart, "o", color=colour, alpha=0.7, ms=3 if apart.any() else None)
         ax.plot(np.mean(arm), row, "|", color=INK, markersize=12)
     ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(labels) - 0.5, -0.5)

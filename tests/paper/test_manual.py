@@ -57,6 +57,7 @@ def test_every_command_is_in_the_manual():
         ("molecules", "predicted", "{:.2%} on bipartite"),
         ("molecules", "graph.parameters", "{:,} parameters"),
         ("molecules", "graph.valid", "{:.0%} valid"),
+        ("schedules", "worse", "lose {:.0f} points"),
         ("horner", "sweep.parameters", "{:,} parameters"),
         ("horner", "sweep.proved", "{} of 5 seeds"),
         ("horner", "public.right", "{:,} of the 1,100"),

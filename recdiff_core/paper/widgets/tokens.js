@@ -1,16 +1,17 @@
 // Recorded decodes, side by side. A frame has each position's best token and its probability.
 
-function panel({ title, frames }, k, { symbols, given, truth, box }) {
+function panel({ title, frames }, k, { symbols, given, truth, box, breaks = [] }) {
   const { label, best, sure, committed } = frames[Math.min(k, frames.length - 1)];
   const side = box[0] * box[1];
-  const cells = best.map((token, i) => {
+  const cells = best.flatMap((token, i) => {
     const kind = given[i] ? "given" : committed[i] ? "committed" : "masked";
     const wrong = committed[i] && truth.length && token !== truth[i] ? "wrong" : "";
     const left = side && (i % side) % box[1] === 0 ? "left" : "";
     const top = side && Math.floor(i / side) % box[0] === 0 ? "top" : "";
     const style = `opacity: ${committed[i] ? 1 : Math.max(sure[i], 15) / 100}`;
     const attributes = { class: `${kind} ${wrong} ${left} ${top}`, title: `${sure[i]}%` };
-    return make("div", attributes, make("span", { style }, symbols[token]));
+    const cell = make("div", attributes, make("span", { style }, symbols[token]));
+    return breaks.includes(i) ? [make("span", { class: "break" }), cell] : [cell];
   });
   const layout = side ? { class: "cells board", style: `--side: ${side}` } : { class: "cells" };
   const right = best.filter((token, i) => !given[i] && token === truth[i]).length;

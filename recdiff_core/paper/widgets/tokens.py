@@ -63,7 +63,10 @@ def recording(
 
 
 class TokenStepper(Stepper):
-    """Each of the titled `models` decoding x: (n,). Token v is written `symbols[v]`."""
+    """Each of the titled `models` decoding x: (n,). Token v is written `symbols[v]`.
+
+    A new line starts at each position in `breaks`.
+    """
 
     _esm = module("tokens")
     recording: Any = traitlets.Dict().tag(sync=True)
@@ -75,8 +78,10 @@ class TokenStepper(Stepper):
         policy: Policy,
         symbols: Sequence[str],
         truth: np.ndarray | None = None,
+        breaks: Sequence[int] = (),
     ) -> None:
-        super().__init__(recording=recording(models, np.asarray(x), policy, symbols, truth))
+        seen = recording(models, np.asarray(x), policy, symbols, truth)
+        super().__init__(recording=seen | {"breaks": list(breaks)})
 
 
 class SudokuStepper(Stepper):
