@@ -32,7 +32,7 @@ SHORTER = (4, 8, 16)  # the lengths at which depth is varied
 
 
 def lengths(scale: str) -> tuple[int, ...]:
-    return {"book": (8, 12, 14, 16), "quick": (8, 12), "paper": (8, 12, 16, 20, 24)}[scale]
+    return {"book": (8, 12, 14, 16), "quick": (8, 10), "paper": (8, 12, 16, 20, 24)}[scale]
 
 
 def edge(scale: str) -> int:
@@ -42,7 +42,7 @@ def edge(scale: str) -> int:
 
 def beyond(scale: str) -> int:
     """Where the baseline learns with none of those seeds."""
-    return {"book": 14, "quick": 12, "paper": 24}[scale]
+    return {"book": 14, "quick": 10, "paper": 24}[scale]
 
 
 def recipe(objective: Objective, scale: str, digits: int) -> AdditionRecipe:
@@ -60,7 +60,7 @@ def train(arm: str, scale: str, seed: int, digits: int | None = None) -> Run:
     if paper:
         run = Run(made, 150_000, seed, "adamw", 1e-4, 4000, "cosine", 0.01, mixed=True)
     else:
-        run = Run(made, STEPS // (2 if scale == "quick" else 1), seed, lr=RATE, weight_decay=0.1)
+        run = Run(made, 500 if scale == "quick" else STEPS, seed, lr=RATE, weight_decay=0.1)
     return {
         TWICE: replace(run, steps=2 * run.steps),
         HOT: replace(run, lr=3 * run.lr, warmup=run.warmup // 8 if paper else run.warmup),
