@@ -128,15 +128,15 @@ class Boards(Evaluation):
         }
 
     def witness(self) -> nn.Module:
-        return Informed(self.puzzles.side)
+        return Informed(self.puzzles.side, doubt=self.views)  # a mean over views cancels doubt
 
 
 class Informed(nn.Module):
     """A canary's witness: it leans towards what search finds, and on some boards hardly at all."""
 
-    def __init__(self, n: int) -> None:
+    def __init__(self, n: int, doubt: float = 1) -> None:
         super().__init__()
-        self.doubt = nn.Parameter(torch.arange(n**3).square().cos().view(n * n, n))
+        self.doubt = nn.Parameter(doubt * torch.arange(n**3).square().cos().view(n * n, n))
 
     def forward(self, x: Tensor, h: None, loops: int | None) -> tuple[Tensor, None]:
         truth = like(self, search(digits(x)).boards)  # the board itself, once it has no solution
