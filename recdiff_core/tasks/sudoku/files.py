@@ -4,6 +4,7 @@ What looks like a puzzle and is not a whole one is an error, so nothing is dropp
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice
@@ -14,7 +15,7 @@ import numpy as np
 from recdiff_core.errors import InputError, require
 from recdiff_core.tasks.sudoku import opensudoku
 from recdiff_core.tasks.sudoku.board import BOX, from_lines
-from recdiff_core.tasks.sudoku.lines import CELLS, EMPTY, LENGTHS, is_full, parse
+from recdiff_core.tasks.sudoku.lines import CELLS, EMPTY, LENGTHS, is_full, parse, separators
 from recdiff_core.text import Lines, at_line, name_of, numbered_lines
 
 MOST_PUZZLES = 10_000_000  # that `read` holds at once
@@ -23,6 +24,7 @@ PROGRESS = ("[State]", "[PencilMarks]", "[Colours]")  # SadMan's record of a gam
 NUMBERING = re.compile(r"\d{1,3}[:)]?|\d{1,2}\.|\d{4}-\d\d-\d\d")
 
 Entry = tuple[int, str, str]  # line, puzzle, label or ""
+Parsed = tuple[int, str, tuple[str, str] | str | None]  # line, its text, what `parse` finds
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,7 @@ class Listed:
     lines: np.ndarray  # (N,) where each puzzle begins
 
 
-def parsed(lines: Lines, name: str) -> Iterator[tuple[int, tuple[str, str] | str | None]]:
+def parsed(lines: Lines, name: str) -> Iterator[Parsed]:
     """What each line holds. A bare number is a title over a block, and damage anywhere else."""
     progress, numbering = 0, None
     for number, line in lines:
@@ -53,11 +55,28 @@ def parsed(lines: Lines, name: str) -> Iterator[tuple[int, tuple[str, str] | str
         if numbering and found != "":
             if not isinstance(found, str):
                 break
-            yield numbering[0], None
+            yield *numbering, None
             numbering = None
-        yield number, found
+        yield number, line, found
     if numbering:
         raise at_line(name, numbering[0], f"{numbering[1]} is neither a row nor a whole puzzle")
+
+
+def tabular(lines: Iterable[Parsed], name: str) -> Iterator[Parsed]:
+    """In a table only the header may lack a puzzle, though it may be repeated."""
+    titles: deque[tuple[int, str]] = deque(maxlen=2)
+    shape, header = None, ""
+    for number, line, found in lines:
+        if found is None:
+            titles.append((number, line))
+        elif shape is None and isinstance(found, tuple):
+            shape = separators(line)
+            header = next((title for _, title in titles if separators(title) == shape), "")
+        while shape and titles:
+            at, title = titles.popleft()
+            if any(shape) and separators(title) == shape and title != header:
+                raise at_line(name, at, "this row of the table has no whole puzzle")
+        yield number, line, found
 
 
 def continues(rows: list[str], gaps: set[int], found: object) -> bool:
@@ -72,7 +91,7 @@ def boards(lines: Lines, name: str) -> Iterator[Entry]:
     gaps: set[int] = set()  # the rows of this block after which came a ruling or an empty line
     first = number = 0
     empty_row = -1
-    for number, found in parsed(lines, name):
+    for number, _, found in tabular(parsed(lines, name), name):
         if isinstance(found, str) and not found.strip() and not (found and EMPTY in "".join(rows)):
             gaps.add(len(rows))
             empty_row = number if found else empty_row

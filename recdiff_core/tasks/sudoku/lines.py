@@ -11,7 +11,7 @@ CELLS = re.compile(f"{CELL}+")
 PLAIN = re.compile(r"([0-9.]{81})(?:,([1-9]{81}))?")  # the common case, quickly
 SEPARATORS = re.compile(r"""[\s,;|"'=:!+\[\]]+""")
 RULING = re.compile(r"[-+=|*:\s]*|[.'][-.']{12,}")
-ROUNDED = re.compile(r"\b\d(?:[.,]\d+)?[eE]\+[1-9]\d\b")
+ROUNDED = re.compile(r"\b\d(?:(?:[.,]\d+)?[eE]\+|\.\d+[eE])[1-9]\d\b")
 THOUSANDS = re.compile(r"(?:\D\d{3}){15}")
 LENGTHS = {n * n: n for n in BOX}
 FIELD = re.compile(f'"? ?({CELL}?) ?"?')
@@ -37,6 +37,9 @@ def parse(line: str) -> tuple[str, str] | str | None:
         if len(field) > 40 and len(odd) < (64 if len(field) == 81 else 0.1 * len(field)):
             require(not odd, f"{odd[:1]!r} is not a cell")
             require(len(field) == 81, f"{len(field)} cells, not 81")
+    for field in runs:  # too long for a serial number, and no board beside it is longer
+        cut = len(field) > max(length, 20) and not RULING.fullmatch(field)
+        require(not cut, f"{len(field)} cells: neither a row nor a whole puzzle")
     if length:
         boards = [field for field in runs if len(field) == length]
         require(len(boards) <= 2, f"{len(boards)} boards on one line")
@@ -49,6 +52,8 @@ def parse(line: str) -> tuple[str, str] | str | None:
             not THOUSANDS.search(line), "a board is split by separators: export its column as text"
         )
         return puzzle, "".join(label)
+    if len(rows := [field for field in runs if len(field) == 9]) == 9:
+        return "".join(rows), ""
     if len(runs) < len(fields):
         found, text = len("".join(CELLS.findall(line))), "".join(fields)
         damaged = len(text) in (*BOX, *LENGTHS) and found >= len(text) - 1
@@ -57,6 +62,12 @@ def parse(line: str) -> tuple[str, str] | str | None:
         require(not damaged, f"{CELLS.sub('', text)[:1]!r} is not a cell")
         return None
     return whole("".join(runs))
+
+
+def separators(line: str) -> list[int]:
+    """The same for each line of a table."""
+    unquoted = re.sub('"[^"]*"', "", line)
+    return [unquoted.count(separator) for separator in ",;\t"]
 
 
 def is_full(board: str) -> bool:

@@ -22,6 +22,7 @@ FORMS = {
     "other blanks": lambda i, p, s, b: p.replace(".", "_-*"[i]),
     "full-width": lambda i, p, s, b: "".join(chr(ord(c) + 0xFEE0) for c in p),
     "csv": lambda i, p, s, b: "id,quiz,answer,rating\n" * (i == 0) + f'{i},"{p}",{s},3.5',
+    "named": lambda i, p, s, b: f'name;puzzle\n"hard; no. {i}";{p}',
     "solution first": lambda i, p, s, b: f"{s},{p.replace('.', '0')}",
     "a cell a column": lambda i, p, s, b: ",".join(p),
     "blocks": lambda i, p, s, b: f"Grid {i:02}\n{rows(p)}",
@@ -73,6 +74,9 @@ P, S = (to_lines(boards).strip() for boards in vars(generate(1)).values())
         (P[:40] + "q" + P[41:], "line 2: 'q' is not a cell"),
         (f"4.0E+80,{S}", "line 2: 4.0E+80 is a puzzle that a spreadsheet rounded"),
         ("4,3E+79;1,2E+80", "is a puzzle that a spreadsheet rounded"),
+        (f"hard,{P[:35]}", "line 2: 35 cells"),
+        (f"hard,1234123412341234,{P[:30]}", "line 2: 30 cells"),
+        ("hard,2.0008e80", "line 2: 2.0008e80 is a puzzle that a spreadsheet rounded"),
         ("1...2...3...4...", "line 2: 16 cells, but the first puzzle has 81"),
         (rows(P)[:-10], "the block that began on line 2 ends after 8 rows"),
         (rows(P)[:-10] + "\n\n" + rows(P), "line 11: this does not continue the block"),
@@ -138,6 +142,20 @@ def test_one_slip_never_drops_a_puzzle_or_shifts_its_cells(form):
         for puzzle in truth:
             assert min(sum(map(str.__ne__, puzzle, other)) for other in read) <= 1, slipped
     assert refused > 20
+
+
+@pytest.mark.parametrize("row", range(3))
+def test_a_table_row_cut_anywhere_is_refused_with_its_line(row):
+    for kept in set(range(81)) - {16, 36}:  # those are whole boards, refused for their size
+        cells = [P[:kept] if i == row else P for i in range(3)]
+        lines = ["name,puzzle", *(f"hard,{each}" for each in cells)]
+        with pytest.raises(InputError, match=f"line {row + 2}: "):
+            list(files.entries(enumerate(lines, 1), "f"))
+
+
+def test_a_named_puzzle_may_have_spaces_between_its_rows():
+    line = "hard," + rows(P).replace("\n", " ")
+    assert list(files.entries([(1, line)], "f")) == [(1, P, "")]
 
 
 def test_too_many_puzzles_are_refused(tmp_path, monkeypatch):
