@@ -25,6 +25,8 @@ from recdiff_core.errors import require, require_known
 from recdiff_core.experiments import SCALES
 from recdiff_core.paper import figures, markup, pins
 
+MOST_SAMPLES = 1_000_000
+
 _shown: dict[str, dict[str, Any]] = {}
 _unreported: list[str] = []
 
@@ -41,9 +43,8 @@ def begin(scale: str, full: bool, seed: int, samples: int) -> None:
     require_known("scale", scale, SCALES)
     require(isinstance(full, bool), f"full must be True or False, not {full!r}")
     require(isinstance(seed, int) and seed >= 0, f"seed must be 0 or more, not {seed!r}")
-    require(
-        isinstance(samples, int) and samples >= 1, f"samples must be 1 or more, not {samples!r}"
-    )
+    sound = isinstance(samples, int) and 1 <= samples <= MOST_SAMPLES
+    require(sound, f"samples must be from 1 to {MOST_SAMPLES:,}, not {samples!r}")
     torch.set_num_threads(1)  # small models gain little from more, and stall on a busy machine
     plt.rcParams.update(figures.STYLE)
     shell = get_ipython()

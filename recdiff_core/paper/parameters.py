@@ -40,6 +40,7 @@ def declared(chapter: str) -> dict[str, Parameter]:
             name, value = statement.targets[0].id, ast.literal_eval(statement.value)
         except (AttributeError, ValueError):
             raise InputError(f"{chapter}: a parameter must be a plain literal: {line}") from None
+        require(value not in (None, (), []), f"{chapter}: a default must show its type: {line}")
         found[name] = Parameter(
             value, line.encode()[statement.end_col_offset :].decode().strip("# ")
         )
@@ -48,12 +49,12 @@ def declared(chapter: str) -> dict[str, Parameter]:
 
 def convert(name: str, text: str, default: Any) -> Any:
     """`text` as a value of the default's type."""
+    if isinstance(default, list | tuple):
+        parts = text.strip("[]()").replace(",", " ").split()
+        return type(default)(convert(name, part, default[0]) for part in parts)
     try:
         if isinstance(default, bool):
             return TRUTH[text.lower()]
-        if isinstance(default, list | tuple):
-            parts = text.strip("[]()").replace(",", " ").split()
-            return type(default)(convert(name, part, default[0]) for part in parts)
         value = type(default)(text) if isinstance(default, int | float) else text
         if isinstance(value, float) and not math.isfinite(value):
             raise ValueError(text)

@@ -1,9 +1,13 @@
 import json
+import random
+import re
 from decimal import Decimal
 
 import pytest
 from safetensors.numpy import save_file
 
+from recdiff_core.errors import InputError
+from recdiff_core.horner import cases
 from recdiff_core.horner.weights import load_weights
 
 
@@ -80,3 +84,21 @@ def test_prove(recdiff, tmp_path):
     assert recdiff("horner", "prove", "--weights", path).refused("do not fit")
     path.write_text("not weights")
     assert recdiff("horner", "prove", "--weights", path).refused("does not hold")
+
+
+def test_one_slip_in_a_file_is_refused_or_read_as_json_reads_it(tmp_path):
+    rng, refused = random.Random(0), 0
+    drawn = ({name: rng.randrange(2, 2**40) for name in "abp"} for _ in range(3))
+    text = "\n".join(map(json.dumps, drawn))
+    for _ in range(300):
+        at = rng.randrange(len(text))
+        slipped = text[:at] + rng.choice(["", *'7q-.e"\n']) + text[at + rng.randrange(2) :]
+        (tmp_path / "f").write_text(slipped)
+        try:
+            found = [case.operands for case in cases.read(tmp_path / "f")]
+        except InputError as error:
+            assert re.search(r"f, line \d: .", str(error))
+            refused += 1
+            continue
+        assert found == [tuple(json.loads(s).values()) for s in slipped.split("\n") if s]
+    assert 100 < refused < 300

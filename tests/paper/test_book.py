@@ -119,7 +119,7 @@ def test_run_lists_and_checks_parameters(small_book, recdiff):
     assert recdiff("run", "small", "-p", "full", "maybe").refused("true or false")
     assert recdiff("run", "small", "-p", "scale", "quik").refused("did you mean 'quick'")
     assert recdiff("run", "small", "-p", "seed", 1, "-p", "seed", 2).refused("twice")
-    assert recdiff("run", "small", "-p", "samples", -1).refused("samples must be 1 or more")
+    assert recdiff("run", "small", "-p", "samples", -1).refused("samples must be from 1 to")
 
 
 def test_run_does_not_start_long_training_unasked(recdiff, monkeypatch):
