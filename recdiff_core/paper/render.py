@@ -14,7 +14,6 @@ from nbformat import NotebookNode
 from recdiff_core.errors import CheckFailed
 from recdiff_core.paper import markup, sources
 from recdiff_core.paper.execute import shown_in
-from recdiff_core.paper.widgets.solver import SolverStepper
 
 CLAIMS, SOLVER = "<!-- claims -->", "<!-- solver -->"
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
@@ -61,6 +60,8 @@ def stage(notebooks: Mapping[str, NotebookNode], folder: Path, alone: bool) -> N
     for page in (folder / "book").glob("*.md"):  # not the manual, which explains the syntax
         text = markup.fill(page.read_text(encoding="utf-8"), shown)
         if SOLVER in text:
+            from recdiff_core.paper.widgets.solver import SolverStepper  # which needs torch
+
             text = text.replace(SOLVER, f"```{{raw}} html\n{SolverStepper().html()}\n```")
         page.write_text(text.replace(CLAIMS, claims(notebooks)), encoding="utf-8")
 

@@ -103,6 +103,7 @@ def test_the_hard_subset_audits_as_beyond_singles(recdiff):
         (["sudoku", "solve", PUZZLE, "--method", "search"], "torch"),
         (["modmul", "3", "4", "5"], "torch"),
         (["horner", "prove"], "torch"),
+        (["run", "saturation", "--list"], "torch"),
     ],
 )
 def test_a_command_imports_only_what_it_needs(arguments, heavy):
