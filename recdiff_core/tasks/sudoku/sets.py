@@ -10,7 +10,7 @@ import numpy as np
 from recdiff_core import data
 from recdiff_core.errors import InputError, require, require_known
 from recdiff_core.tasks.sudoku import files, large
-from recdiff_core.tasks.sudoku.board import completes, from_lines
+from recdiff_core.tasks.sudoku.board import clues, completes, from_lines
 from recdiff_core.tasks.sudoku.generators import STYLES, Puzzles, generate
 from recdiff_core.tasks.sudoku.mining import LINEAGES, TIERS
 from recdiff_core.tasks.sudoku.solvers import search, solve
@@ -36,13 +36,14 @@ class PuzzleSet:
     side: int = 9
     floor: int = 0
     beyond_singles: bool = False  # skip the generated puzzles that singles can finish
+    ceiling: int = 81  # and those with more clues
 
     def __post_init__(self) -> None:
         require_known("puzzle set", self.source, (*STYLES, *TIERS, LARGE, *PUBLIC))
         splits = dict.fromkeys([LARGE, *PUBLIC], ("test",)) | dict.fromkeys(TIERS, tuple(LINEAGES))
         splits |= {"satnet": ("train", "test")}
         require_known("split", self.split, splits.get(self.source, SPLITS))
-        plain = (self.side, self.floor, self.beyond_singles) == (9, 0, False)
+        plain = (self.side, self.floor, self.beyond_singles, self.ceiling) == (9, 0, False, 81)
         require(self.source in STYLES or plain, f"no such set: {self}")
 
     def load(self, count: int | None = None) -> Puzzles:
@@ -60,13 +61,16 @@ class PuzzleSet:
 
 @cache
 def _generated(s: PuzzleSet, count: int) -> Puzzles:
-    if not s.beyond_singles:
+    unsifted = replace(s, beyond_singles=False, ceiling=81)
+    if s == unsifted:
         return generate(count, side=s.side, style=s.source, floor=s.floor, stream=s.split)
     for tried in (4 * count, 32 * count, 256 * count):
-        found = beyond_singles(_generated(replace(s, beyond_singles=False), tried))
+        found = _generated(unsifted, tried)
+        found = found[clues(found.puzzles) <= s.ceiling]
+        found = beyond_singles(found) if s.beyond_singles else found
         if len(found) >= count:
             return found[:count]
-    raise InputError(f"singles finish nearly all of these puzzles: {s}")
+    raise InputError(f"singles finish nearly all of these puzzles, or they have more clues: {s}")
 
 
 @cache

@@ -52,6 +52,11 @@ def test_the_benchmark_keeps_its_bytes_and_its_splits_apart():
     assert len(np.unique(grids.view("S81"))) == 102_000
 
 
+def test_a_floor_and_a_ceiling_fix_the_number_of_clues():
+    puzzles = PuzzleSet(floor=22, ceiling=22).load(5).puzzles
+    assert (puzzles > 0).sum(1).tolist() == [22] * 5
+
+
 def test_beyond_singles_is_the_rest():
     made = generate(200)
     left = beyond_singles(made)
