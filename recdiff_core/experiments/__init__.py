@@ -5,8 +5,10 @@ An experiment is a module, or a reader's `.py` file, with a function `jobs` that
 """
 
 import inspect
+import os
 import pkgutil
 import runpy
+import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from recdiff_core.runs.spec import Job
 
 SCALES = ("book", "quick", "paper")
+ADAMW: Any = {"optimiser": "adamw", "decay": "cosine", "weight_decay": 0.01}  # the reports' own
 
 
 def seeds(scale: str, seed: int, count: int = 3) -> tuple[int, ...]:
@@ -36,6 +39,9 @@ def find(experiment: str) -> Callable[..., list["Job"]]:
         require_known("experiment", experiment, names())
         return import_module(f"{__name__}.{experiment}").jobs
     require(Path(experiment).is_file(), f"{experiment}: no such file")
+    beside = str(Path(experiment).resolve().parent)  # for its imports, here and in a Slurm task
+    sys.path.insert(0, beside)
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [beside, os.getenv("PYTHONPATH")]))
     defined = runpy.run_path(experiment)
     require(callable(defined.get("jobs")), f"{experiment} defines no function `jobs`")
     return defined["jobs"]

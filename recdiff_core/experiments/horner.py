@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from recdiff_core.errors import require_known
-from recdiff_core.experiments import SCALES
+from recdiff_core.experiments import ADAMW, SCALES
 from recdiff_core.horner.cells import SweepCell
 from recdiff_core.horner.examples import Primes
 from recdiff_core.horner.fixed_width import CellRecipe, Products, Steps
@@ -47,7 +47,7 @@ def dilations(bits: int, blocks: int | None = None) -> tuple[int, ...]:
 
 def train(recipe: CellRecipe, steps: int, seed: int, **changes: Any) -> Run:
     """The report's way of training, at the searched rate."""
-    run = Run(recipe, steps, seed, "adamw", RATE[recipe.cell], 100, "cosine", weight_decay=0.01)
+    run = Run(recipe, steps, seed, lr=RATE[recipe.cell], warmup=100, **ADAMW)
     return replace(replace(run, ema=0.99, validations=6, keep_best=True), **changes)
 
 
@@ -83,7 +83,7 @@ def tests(bits: int, size: int) -> dict[str, Evaluation]:
 def job(run: Run, s: Scale, *names: str, weights: bool = False) -> Job:
     assert isinstance(run.recipe, CellRecipe)
     chosen = tuple(tests(run.recipe.bits, s.size)[name] for name in names)
-    return Job(run, chosen, weights and run.seed == s.seeds[0])
+    return Job(run, chosen, weights=weights and run.seed == s.seeds[0])
 
 
 def search(s: Scale) -> dict[str, list[Job]]:

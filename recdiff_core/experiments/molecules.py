@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from recdiff_core.diffusion.decode import FixedPasses
 from recdiff_core.diffusion.objectives import OBJECTIVES
-from recdiff_core.experiments import seeds, total_correlation
+from recdiff_core.experiments import ADAMW, seeds, total_correlation
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.rates import rates_of
 from recdiff_core.runs.spec import Job, Run
@@ -29,7 +29,7 @@ def on_graphs(kind: str, encoding: str, scale: str, seed: int) -> Job:
     recipe = replace(recipe, model=replace(recipe.model, encoding=encoding))
     once = total_correlation.test(recipe.family, "left_to_right", (1,))
     shown = (kind, seed) == (FAMILIES[0], seeds(scale, seed)[0])
-    return Job(total_correlation.train(recipe, scale, seed), (once,), shown)
+    return Job(total_correlation.train(recipe, scale, seed), (once,), weights=shown)
 
 
 def train(model: str, objective: str, scale: str, seed: int) -> Run:
@@ -38,7 +38,7 @@ def train(model: str, objective: str, scale: str, seed: int) -> Run:
     if scale == "paper":
         large = replace(recipe.model, width=384, heads=8, layers=8)
         recipe = replace(recipe, batch=256, model=large)
-        return Run(recipe, 60_000, seed, "adamw", 1e-4, 2000, "cosine", 0.01, mixed=True)
+        return Run(recipe, 60_000, seed, lr=1e-4, warmup=2000, **ADAMW, mixed=True)
     if scale == "quick":
         recipe, steps = replace(recipe, count=20_000), steps // 15
     return Run(recipe, steps, seed, lr=RATE[model], mixed=True)

@@ -5,7 +5,7 @@ from typing import Any
 
 from recdiff_core.diffusion.decode import Adaptive, FixedPasses
 from recdiff_core.diffusion.objectives import OBJECTIVES
-from recdiff_core.experiments import seeds
+from recdiff_core.experiments import ADAMW, seeds
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.rates import rates_of
 from recdiff_core.runs.spec import Job, Run
@@ -63,7 +63,7 @@ def recipes(scale: str) -> dict[str, SudokuRecipe]:
 
 
 def as_reported(recipe: SudokuRecipe, steps: int, seed: int, lr: float = 3e-4) -> Run:
-    return Run(recipe, steps, seed, "adamw", lr, 2000, "cosine", 0.01, validations=10, mixed=True)
+    return Run(recipe, steps, seed, lr=lr, warmup=2000, **ADAMW, validations=10, mixed=True)
 
 
 def train(arm: str, scale: str, seed: int) -> Run:

@@ -5,7 +5,7 @@ from typing import cast
 
 from recdiff_core.diffusion.decode import ORDERS, Adaptive, Decoding, FixedPasses
 from recdiff_core.diffusion.objectives import Objective
-from recdiff_core.experiments import seeds
+from recdiff_core.experiments import ADAMW, seeds
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.rates import rates_of
 from recdiff_core.runs.spec import Job, Run
@@ -58,7 +58,7 @@ def train(arm: str, scale: str, seed: int, digits: int | None = None) -> Run:
     made = recipe(OBJECTIVES[arm.partition(",")[0]], scale, digits or edge(scale))
     paper = scale == "paper"
     if paper:
-        run = Run(made, 150_000, seed, "adamw", 1e-4, 4000, "cosine", 0.01, mixed=True)
+        run = Run(made, 150_000, seed, lr=1e-4, warmup=4000, **ADAMW, mixed=True)
     else:
         run = Run(made, 500 if scale == "quick" else STEPS, seed, lr=RATE, weight_decay=0.1)
     return {
@@ -94,7 +94,8 @@ def orderings(digits: int) -> dict[str, Decoding]:
 def job(run: Run, scale: str, *decodings: Decoding, weights: bool = False) -> Job:
     """Everything is tried on random sums and on long carry chains."""
     n, every = cast(AdditionRecipe, run.recipe).digits, dict.fromkeys((ONE_PASS, *decodings))
-    return Job(run, tuple(test(scale, n, d, c) for d in every for c in (False, True)), weights)
+    tests = tuple(test(scale, n, d, c) for d in every for c in (False, True))
+    return Job(run, tests, weights=weights)
 
 
 def search() -> list[Job]:

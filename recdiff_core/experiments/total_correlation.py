@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from recdiff_core.diffusion.objectives import Objective
-from recdiff_core.experiments import seeds
+from recdiff_core.experiments import ADAMW, seeds
 from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.families import GRAPHS
@@ -24,7 +24,7 @@ def train(recipe: FamilyRecipe, scale: str, seed: int) -> Run:
     if scale != "paper":
         return Run(recipe, 300 if scale == "quick" else 1200, seed, lr=RATE)
     large = replace(recipe, batch=256, model=replace(recipe.model, width=256, heads=8, layers=6))
-    return Run(large, 30_000, seed, "adamw", 1e-4, 1000, "cosine", weight_decay=0.01)
+    return Run(large, 30_000, seed, lr=1e-4, warmup=1000, **ADAMW)
 
 
 def graphs(kind: str, objective: str, scale: str, seed: int) -> Job:
@@ -34,7 +34,8 @@ def graphs(kind: str, objective: str, scale: str, seed: int) -> Job:
         recipe = replace(recipe, model=told, objective=Objective(budgets=BUDGETS))
     tried = SWEEPS if objective == "mdlm" else ["confidence"]
     shown = objective == "mdlm" and seed == seeds(scale, seed)[0]
-    return Job(train(recipe, scale, seed), tuple(test(recipe.family, r) for r in tried), shown)
+    tests = tuple(test(recipe.family, r) for r in tried)
+    return Job(train(recipe, scale, seed), tests, weights=shown)
 
 
 def penalised(penalty: float, seed: int) -> Job:

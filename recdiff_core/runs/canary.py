@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from recdiff_core.errors import InputError
 from recdiff_core.runs.spec import Evaluation, Run
 from recdiff_core.runs.trainer import fit, using_threads
 
@@ -44,6 +45,11 @@ def precise() -> Iterator[None]:
     try:
         with using_threads(1):  # the tensors are too small to share out
             yield
+    except RuntimeError as error:
+        if "double" not in str(error).lower():
+            raise
+        remedy = "take the type of a weight in place of .float()"
+        raise InputError(f"a model must also run in float64, for its canary: {remedy}") from error
     finally:
         torch.set_default_dtype(dtype)
 

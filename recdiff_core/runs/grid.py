@@ -49,7 +49,7 @@ def merged(jobs: Iterable[Job]) -> list[Job]:
     for job in jobs:
         other = found.get(job.run, job)
         evaluations = tuple(dict.fromkeys(other.evaluations + job.evaluations))
-        found[job.run] = Job(job.run, evaluations, other.weights or job.weights)
+        found[job.run] = Job(job.run, evaluations, weights=other.weights or job.weights)
     return list(found.values())
 
 

@@ -6,7 +6,7 @@ new field needs a default under which the run is exactly what it was.
 
 import hashlib
 import json
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import KW_ONLY, dataclass, fields, is_dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -59,6 +59,7 @@ class Run:
     recipe: Recipe
     steps: int
     seed: int = 0
+    _: KW_ONLY
     optimiser: str = "muon"  # or "adamw"
     lr: float = 3e-3
     warmup: int = 50
@@ -125,6 +126,7 @@ class Job:
 
     run: Run
     evaluations: tuple[Evaluation, ...] = ()
+    _: KW_ONLY
     weights: bool = False
 
 
@@ -134,7 +136,7 @@ def describe(value: Any, defaults: bool = False) -> Any:
         return {"kind": type(value).__name__} | {
             f.name: describe(getattr(value, f.name), defaults)
             for f in fields(value)
-            if defaults or getattr(value, f.name) != f.default
+            if f.compare and (defaults or getattr(value, f.name) != f.default)
         }
     if isinstance(value, tuple):
         return [describe(item, defaults) for item in value]
@@ -168,8 +170,9 @@ def key(spec: Run | Evaluation) -> str:
     return f"{kind}-{digest[:12]}"
 
 
-def like(model: nn.Module, array: np.ndarray) -> Tensor:
+def like(model: object, array: np.ndarray) -> Tensor:
     """`array` on the model's device: floats in the model's precision, integers as int64."""
-    weight = next(model.parameters())
+    weights = model.parameters() if isinstance(model, nn.Module) else iter(())
+    weight = next(weights, torch.zeros(()))
     dtype = {"f": weight.dtype, "b": torch.bool}.get(array.dtype.kind, torch.int64)
     return torch.tensor(np.ascontiguousarray(array), dtype=dtype, device=weight.device)

@@ -12,12 +12,12 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
+from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 from torch import Tensor, nn
 
 from recdiff_core.disk import write_atomically
-from recdiff_core.errors import CheckFailed, require
+from recdiff_core.errors import CheckFailed, InputError, require
 from recdiff_core.progress import bar
 from recdiff_core.runs.flops import flop_counter
 from recdiff_core.runs.optimisers import learning_rate, optimisers
@@ -179,8 +179,12 @@ def store(state: State, path: Path) -> None:
 
 
 def restore(state: State, path: Path, device: str) -> None:
-    with safe_open(path, "pt") as file:
-        about, tensors = file.metadata(), {k: file.get_tensor(k).clone() for k in file.keys()}  # noqa: SIM118
+    try:
+        with safe_open(path, "pt") as file:
+            about, names = file.metadata(), file.keys()
+            tensors = {name: file.get_tensor(name).clone() for name in names}
+    except SafetensorError:
+        raise InputError(f"{path} is damaged: delete it to train from the start") from None
     require(about["format"] == str(CHECKPOINT_FORMAT), f"{path} is from a newer recdiff: upgrade")
 
     def under(prefix: str) -> dict[str, Tensor]:

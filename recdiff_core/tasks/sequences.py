@@ -1,6 +1,6 @@
 """A reader's own task: a text file of token sequences, to be completed by a model of theirs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
-from recdiff_core.diffusion.decode import FixedPasses, decode
+from recdiff_core.diffusion.decode import Decoding, decode
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.diffusion.objectives import Objective, diffusion_loss
 from recdiff_core.disk import digest
@@ -41,9 +41,9 @@ class Table:
 
 @dataclass(frozen=True)
 class Sequences:
-    """A file as a setting. Its digest is part of a run's key, so an edited file trains afresh."""
+    """A file as a setting. A run's key has its digest and not its name: only an edit retrains."""
 
-    file: str
+    file: str = field(compare=False)
     sha256: str
 
     def load(self) -> Table:
@@ -111,7 +111,7 @@ class Completions(Evaluation):
     """Exact match on the first `size` of the held-out tenth."""
 
     data: Sequences
-    decoding: FixedPasses
+    decoding: Decoding
 
     def outcomes(self, model: nn.Module, examples: range) -> Outcomes:
         table = self.data.load()

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 from recdiff_core.runs import store
 
@@ -28,6 +30,19 @@ def test_a_readers_grid_is_costed_and_trained_in_parallel(recdiff, tmp_path):
     assert recdiff("train", file, "--workers", 2).status == 0
     assert len(list(store.own().glob("Mine-*/record.json"))) == 2
     assert "1 of 3 runs have work left" in recdiff("train", file, "-p", "seeds", 3, "--dry-run").out
+
+
+def test_a_grid_imports_the_file_beside_it(tmp_path):
+    (tmp_path / "my_recipes.py").write_text(GRID)
+    (file := tmp_path / "grid.py").write_text("from my_recipes import jobs")
+    subprocess.run([sys.executable, "-m", "recdiff_core", "train", file], check=True)
+    assert len(list(store.own().glob("Mine-*/record.json"))) == 2
+
+
+def test_a_model_fixed_to_float32_is_told_so(recdiff, tmp_path):
+    (file := tmp_path / "grid.py").write_text(GRID.replace("2)))).square", "2))).float()).square"))
+    done = recdiff("train", file, "--workers", 1)
+    assert done.status and "must also run in float64" in done.err
 
 
 def test_bad_input_gets_one_line(recdiff, tmp_path):

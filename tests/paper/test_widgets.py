@@ -59,6 +59,19 @@ def test_every_control_moves_as_it_says(shown):
     assert scrub.input_value() == "35" and page.get_by_role("button", name="Play").count()
     page.get_by_role("button", name="Reset").click()
     assert scrub.input_value() == "0"
+    for pause in (
+        page.get_by_role("button", name="Pause").click,
+        lambda: page.press(".stepper", " "),
+    ):
+        page.press(".stepper", " ")
+        page.clock.run_for(1000)
+        pause()
+        stopped = scrub.input_value()
+        page.clock.run_for(60_000)
+        assert scrub.input_value() == stopped and 0 < int(stopped) < 35
+    scrub.fill("12")
+    page.press(".stepper", "PageUp")
+    assert scrub.input_value() == "6"
 
 
 def test_horner_multiplies_as_python_does_and_lights_the_true_carry(shown):
@@ -134,6 +147,12 @@ def test_a_board_ends_as_the_decoder_leaves_it(shown):
     board = digits(fill_in(model, made.puzzles[1:], FixedPasses(2)).x)
     assert "".join(page.locator(".cells span").all_text_contents()) == 2 * to_lines(board).strip()
     assert page.locator(".wrong").count() == 2 * (board != made.solutions[1]).sum() > 0
+
+
+def test_a_plain_function_can_be_stepped():
+    f = named("matching", 4)
+    stepper = TokenStepper({"": exact.oracle(f)}, [-1] * 6, FixedPasses(6).policy(), "01")
+    assert stepper.recording["arms"][0]["frames"][-1]["best"] in f.members.tolist()
 
 
 def test_a_policy_that_never_halts_is_cut_short():

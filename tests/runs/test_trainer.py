@@ -6,7 +6,7 @@ import torch
 from torch import nn
 from toys import Line, same_weights
 
-from recdiff_core.errors import CheckFailed
+from recdiff_core.errors import CheckFailed, InputError
 from recdiff_core.models.transformer import Block
 from recdiff_core.runs import trainer
 from recdiff_core.runs.optimisers import learning_rate, orthogonalise
@@ -23,7 +23,8 @@ def test_training_finds_the_known_answer(optimiser):
 
 
 def test_it_equals_a_plain_torch_loop_with_accumulation_clipping_and_averaging():
-    run = Run(Line(dropout=0), 12, 0, "adamw", 0.01, 0, "none", clip=0.5, accumulate=3, ema=0.75)
+    plain = {"optimiser": "adamw", "lr": 0.01, "warmup": 0, "decay": "none"}
+    run = Run(Line(dropout=0), 12, **plain, clip=0.5, accumulate=3, ema=0.75)
     model, carry, mean = untrained(run), {}, 0
     adamw = torch.optim.AdamW(model.parameters(), 0.01, (0.9, 0.99), weight_decay=0)
     for i in range(12):
@@ -60,6 +61,13 @@ def test_an_interrupted_run_resumes_to_the_same_bits(stop, tmp_path, monkeypatch
     assert taken == [*range(stop + 1), *range(stop, 30)]
     assert same_weights(whole, resumed)
     assert (again.loss, again.validation) == (history.loss, history.validation)
+
+
+def test_a_damaged_checkpoint_is_named_and_left_alone(tmp_path):
+    (path := tmp_path / "checkpoint").write_bytes(b"cut short")
+    with pytest.raises(InputError, match="checkpoint is damaged: delete it"):
+        fit(Run(Line(), 3), checkpoint=path)
+    assert path.read_bytes() == b"cut short"
 
 
 def test_the_best_validated_weights_are_kept():

@@ -27,6 +27,7 @@ def test_every_line_is_in_one_split_and_only_answers_are_masked(file):
 
 
 def test_an_edited_file_is_another_run(file):
+    file.write_text("\n".join(LINES[2:]))  # which no other test has loaded
     before = sequences(file)
     file.write_text("\n".join(LINES[1:]))
     assert key(Run(SequenceRecipe(data=before), 1)) != key(
@@ -34,6 +35,12 @@ def test_an_edited_file_is_another_run(file):
     )
     with pytest.raises(InputError, match="has changed"):
         before.load()
+
+
+def test_a_moved_file_is_the_same_run(file):
+    before = key(Run(SequenceRecipe(data=sequences(file)), 1))
+    moved = file.rename(file.with_name("g"))
+    assert key(Run(SequenceRecipe(data=sequences(moved)), 1)) == before
 
 
 @pytest.mark.parametrize(

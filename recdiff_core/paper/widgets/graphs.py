@@ -9,7 +9,7 @@ from torch import Tensor
 from recdiff_core.diffusion import exact
 from recdiff_core.diffusion.decode import Denoiser
 from recdiff_core.diffusion.rules import Select
-from recdiff_core.errors import require_known
+from recdiff_core.errors import require, require_known
 from recdiff_core.experiments.total_correlation import NODES
 from recdiff_core.paper.widgets.base import Stepper, module
 from recdiff_core.tasks.families import GRAPHS
@@ -68,6 +68,7 @@ class GraphStepper(Stepper):
         denoiser: Denoiser | None = None,
     ) -> None:
         require_known("family", family, GRAPHS)
+        require(rules or not denoiser, "give `rules` too: the built-in ones use true marginals")
         listed = {kind: named(kind, NODES) for kind in ([family] if denoiser else GRAPHS)}
         own = {
             name: {"unit": "", "values": []}

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import torch
 import traitlets
-from torch import Tensor, nn
+from torch import Tensor
 
-from recdiff_core.diffusion.decode import Policy, frames
+from recdiff_core.diffusion.decode import Denoiser, Policy, frames
 from recdiff_core.diffusion.masking import MASK
 from recdiff_core.errors import InputError, require
 from recdiff_core.paper.widgets.base import Stepper, module
@@ -33,7 +33,7 @@ def shown(label: str, x: Tensor, probs: Tensor) -> dict[str, Any]:
 
 
 @torch.no_grad()
-def record(model: nn.Module, start: np.ndarray, policy: Policy) -> list[dict[str, Any]]:
+def record(model: Denoiser, start: np.ndarray, policy: Policy) -> list[dict[str, Any]]:
     """A frame for each commit, and before it one for each loop of a model that has `unroll`."""
     x, seen = like(model, start[None]), []
     for k, frame in enumerate(islice(frames(model, x, policy), MOST_PASSES), 1):
@@ -46,7 +46,7 @@ def record(model: nn.Module, start: np.ndarray, policy: Policy) -> list[dict[str
 
 
 def recording(
-    models: Mapping[str, nn.Module],
+    models: Mapping[str, Denoiser],
     start: np.ndarray,
     policy: Policy,
     symbols: Sequence[str],
@@ -73,7 +73,7 @@ class TokenStepper(Stepper):
 
     def __init__(
         self,
-        models: Mapping[str, nn.Module],
+        models: Mapping[str, Denoiser],
         x: np.ndarray,
         policy: Policy,
         symbols: Sequence[str],
@@ -91,7 +91,7 @@ class SudokuStepper(Stepper):
     puzzle = traitlets.Unicode().tag(sync=True)
     recording: Any = traitlets.Dict().tag(sync=True)
 
-    def __init__(self, models: Mapping[str, nn.Module], puzzle: str, policy: Policy) -> None:
+    def __init__(self, models: Mapping[str, Denoiser], puzzle: str, policy: Policy) -> None:
         self._models, self._policy, self._side = models, policy, 0
         super().__init__(puzzle=puzzle, recording=self._record(puzzle))
         self.observe(self._again, "puzzle")
