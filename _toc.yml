@@ -10,6 +10,7 @@ parts:
       - file: notebooks/total_correlation
       - file: notebooks/molecules
       - file: notebooks/schedules
+      - file: notebooks/language
       - file: notebooks/horner
       - file: book/related
   - caption: Reference

@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from recdiff_core import experiments
-from recdiff_core.experiments import horner, molecules, recursion, total_correlation
+from recdiff_core.experiments import horner, language, molecules, recursion, total_correlation
 from recdiff_core.runs.canary import EXAMPLES
 from recdiff_core.runs.compare import differences
 from recdiff_core.runs.result import evaluate
@@ -70,6 +70,14 @@ def test_the_reports_molecule_model_takes_a_step(public):
     public("qm9")
     recipe = replace(molecules.train("rotary", "mdlm", "paper", 0).recipe, batch=1, count=8)
     assert math.isfinite(fit(Run(recipe, 1, optimiser="adamw"))[1].loss[0][1])
+
+
+def test_the_reports_language_models_take_a_step(public):
+    public("text8"), public("sigmorphon2017")
+    runs = language.inflector("full", "paper", 0), language.writer("any budget", "paper", 0)
+    for run in (*runs, language.judge("paper")):
+        brief = Run(replace(run.recipe, batch=1), 1, optimiser="adamw")
+        assert math.isfinite(fit(brief)[1].loss[0][1])
 
 
 def test_the_reports_sudoku_models_have_its_sizes():
