@@ -21,6 +21,7 @@ from recdiff_core.text import Lines, at_line, name_of, numbered_lines
 MOST_PUZZLES = 10_000_000  # that `read` holds at once
 SECTION = re.compile(r"\[[A-Za-z ]+\]")
 PROGRESS = ("[State]", "[PencilMarks]", "[Colours]")  # SadMan's record of a game in play
+PADDED = re.compile(r'("[^"]*"|[^,;\t]*)[,;\t]+')  # a title, as a spreadsheet saves it
 NUMBERING = re.compile(r"\d{1,3}[:)]?|\d{1,2}\.|\d{4}-\d\d-\d\d")
 
 Entry = tuple[int, str, str]  # line, puzzle, label or ""
@@ -63,7 +64,7 @@ def parsed(lines: Lines, name: str) -> Iterator[Parsed]:
 
 
 def tabular(lines: Iterable[Parsed], name: str) -> Iterator[Parsed]:
-    """In a table only the header may lack a puzzle, though it may be repeated."""
+    """From a table's header on, every row must hold a puzzle or repeat the header."""
     titles: deque[tuple[int, str]] = deque(maxlen=2)
     shape, header = None, ""
     for number, line, found in lines:
@@ -71,6 +72,8 @@ def tabular(lines: Iterable[Parsed], name: str) -> Iterator[Parsed]:
             titles.append((number, line))
         elif shape is None and isinstance(found, tuple):
             shape = separators(line)
+            if titles and PADDED.fullmatch(titles[0][1]) and not PADDED.fullmatch(titles[-1][1]):
+                titles.popleft()
             header = next((title for _, title in titles if separators(title) == shape), "")
         while shape and titles:
             at, title = titles.popleft()

@@ -22,6 +22,7 @@ FORMS = {
     "other blanks": lambda i, p, s, b: p.replace(".", "_-*"[i]),
     "full-width": lambda i, p, s, b: "".join(chr(ord(c) + 0xFEE0) for c in p),
     "csv": lambda i, p, s, b: "id,quiz,answer,rating\n" * (i == 0) + f'{i},"{p}",{s},3.5',
+    "titled table": lambda i, p, s, b: "sep=,\nMy puzzles,\n,\nid,quiz\n" * (i == 0) + f"{i},{p}",
     "named": lambda i, p, s, b: f'name;puzzle\n"hard; no. {i}";{p}',
     "solution first": lambda i, p, s, b: f"{s},{p.replace('.', '0')}",
     "a cell a column": lambda i, p, s, b: ",".join(p),
