@@ -20,7 +20,8 @@
 # A perfect denoiser makes a valid perfect matching in {{matching.ceiling}} of one-pass attempts.
 # Trained models land on that figure, and could beat it only by getting the marginals wrong. What
 # can help is the choice of positions: in three passes the usual rule loses
-# {{gap.matching.3.confidence}} bits, and the best deterministic rule {{gap.matching.3.optimal}}.
+# {{gap.matching.3.confidence}} bits, averaged over ways to break its ties, and the best
+# deterministic rule {{gap.matching.3.optimal}}.
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 scale = "book"  # retrains: book; quick (one seed, a quarter of the steps); paper, for a GPU
@@ -107,19 +108,20 @@ for row, K in zip(axes, (15, 1), strict=True):
 page.figure(
     fig,
     "Graphs of the family “{{family}}”, drawn by a perfect denoiser. In both rows each edge has"
-    " exactly its true probability. Dashed red graphs are not in the family.",
+    " exactly its true probability. Dashed graphs are not in the family.",
     "Two rows of six graphs on six nodes, drawn in fifteen passes and in one.",
 )
 
 # %% [markdown]
 # ## Total correlation
 #
-# A graph on six nodes is a sequence of 15 tokens, one for each pair of nodes. Let $p$ be uniform on
-# a family of graphs, with marginals $p_i$. One pass samples from $q(x) = \prod_i p_i(x_i)$. Its
-# distance from the truth, and its chance of being valid, are
+# A graph on six nodes is a sequence of 15 tokens, one for each pair of nodes. Our four families are
+# the perfect matchings, the two-regular graphs, the trees, and the graphs with three or more edges
+# between two fixed sides. Let $p$ be uniform on a family, with marginals $p_i$. One pass samples
+# from $q(x) = \prod_i p_i(x_i)$. Its distance from the truth, and its chance of being valid, are
 #
-# $$\mathrm{TC} = \mathrm{KL}(p \,\|\, q) = \sum_i H(x_i) - H(x), \qquad
-# V^* = \sum_{x :\, p(x) > 0} q(x) .$$
+# $$\begin{aligned} \mathrm{TC} &= \mathrm{KL}(p \,\|\, q) = \textstyle\sum_i H(x_i) - H(x), \\
+# V^* &= \textstyle\sum_{x :\, p(x) > 0} q(x) . \end{aligned}$$
 #
 # Information on this page is in bits, except for the budgets of decoding rules, which are in nats.
 
@@ -127,7 +129,7 @@ page.figure(
 page.source(exact.total_correlation, exact.one_pass_validity)
 
 # %% [markdown]
-# > **Two bounds.** $\mathrm{TC} \le \sum_i H(x_i) - \max_i H(x_i) \le \sum_i H(x_i)$, and
+# > **Two bounds.** $\mathrm{TC} \le \sum H - \max H \le \sum H$, over the positions, and
 # > $V^* \ge 2^{-\mathrm{TC}}$, with equality just when $q/p$ is the same on every member.
 # >
 # > *Proof.* The whole sequence has at least the entropy of any one position, which gives the first.
@@ -159,15 +161,15 @@ for name, f in listed.items():
     cells = {
         "size": (len(f.p), ","),
         "tc": (tc, ".4f"),
-        "tight": (tight, ".2f"),
-        "loose": (loose, ".2f"),
         "ceiling": (ceiling, ".3%" if ceiling > 1e-5 else ".1e"),
         "bound": (2**-tc, ".3%" if ceiling > 1e-5 else ".1e"),
+        "tight": (tight, ".2f"),
+        "loose": (loose, ".2f"),
     }
     rows.append(
         (labels.get(name, name), *(page.computed(f"{name}.{k}", *v) for k, v in cells.items()))
     )
-page.table(("Family", "Members", "TC", "ΣH − max H", "ΣH", "V*", "2⁻ᵀᶜ"), rows)
+page.table(("Family", "Members", "TC", "V*", "1 / 2^TC", "ΣH − max H", "ΣH"), rows)
 
 holds = []
 for kind in GRAPHS:
@@ -188,7 +190,7 @@ same = all(round(quantities(listed[kind])[3], 5) == value for kind, value in rep
 page.verdict(
     "ceilings",
     "reproduced" if same and all(holds) else "not reproduced",
-    "V* is as tabulated, and at least 2⁻ᵀᶜ",
+    "V* is as tabulated, and at least 1 / 2^TC",
     page.quoted("ceilings.reported", ", ".join(f"{value:.3%}" for value in reported.values())),
     ", ".join(f"{{{{{kind}.ceiling}}}}" for kind in reported) + ". The bounds and the condition for"
     " equality hold on {{bounds.hold}} of the {{bounds.cases}} families of up to seven nodes.",
@@ -205,8 +207,7 @@ page.verdict(
 # > temperature 1, and that each pass's positions $S_k$ are a function of what has been committed,
 # > fixed before their values are drawn. Then
 # >
-# > $$\mathrm{KL}(p \,\|\, q) = \mathbb{E}_p \sum_k \mathrm{TC}(x_{S_k} \mid \text{committed before
-# > } k) .$$
+# > $$\mathrm{KL}(p \,\|\, q) = \mathbb{E}_p \sum_k \mathrm{TC}(x_{S_k} \mid x_{S_{<k}}) .$$
 # >
 # > *Proof.* One sequence of passes leads to a given $x$. Along it, $p(x)$ is the product over
 # > passes of the joint conditional of $x_{S_k}$, and $q(x)$ that of its marginals. Take the
@@ -287,10 +288,8 @@ for ax, kind in zip(axes, GRAPHS, strict=True):
     ax.set(title=kind, xlabel="passes")
 axes[0].set_ylabel("KL (bits)")
 fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
-shares = [
-    stored(k, "dependence_bits")[:, :3].sum() / stored(k, "kl_bits")[:, :3].sum() for k in GRAPHS
-]
-page.recorded("dependence.least", min(shares), ".0%")
+shares = [stored(k, "dependence_bits").sum(0) / stored(k, "kl_bits").sum(0) for k in GRAPHS]
+page.recorded("dependence.least", np.min(shares, 0)[:3].min(), ".0%")
 page.figure(
     fig,
     "A trained model's KL, in order of confidence, is the dependence that its passes discard plus"
@@ -300,19 +299,22 @@ page.figure(
 )
 
 # %% [markdown]
-# As a check, the real decode loop drew {{live.count}} graphs of the family “{{family}}” just now,
-# in {{passes}} passes. {{live.sampled}} were valid (95% interval {{live.interval}}), against an
-# exact {{live.exact}}.
+# As a check, the real decode loop and the first trained model drew {{live.count}} graphs of the
+# family “{{family}}” just now, in {{passes}} passes. {{live.sampled}} were valid (95% interval
+# {{live.interval}}), against an exact {{live.exact}}.
 #
 # ## The usual rules
 #
 # Four rules finish in a fixed number of passes, and rank positions at random, by top probability,
-# by the margin to the second, or by entropy. With two tokens the last three are one rule. Three
-# more take as many passes as they need. A *threshold* commits whatever is sure enough. The study's
-# *budget* commits while $\sum H$ stays small, and the *tight budget* while $\sum H - \max H$ does.
+# by the margin to the second, or by entropy. With a vocabulary of two the last three are one rule.
+# Three more take as many passes as they need. A *threshold* commits whatever is sure enough. The
+# study's *budget* commits while $\sum H$ stays small, and the *tight budget* while $\sum H - \max
+# H$ does.
 #
 # Try them. A faint line is a masked pair, as dark as its chance of an edge; this pass's commits are
-# in colour. Drag to the end, and the share of valid graphs approaches the exact figure.
+# in colour. Drag to the end, and the share of valid graphs approaches the exact figure. The stepper
+# has the true marginals. Many of those tie, and ties go to the lowest index, which can be a poor
+# choice; a trained model's small errors break them in other ways.
 
 # %%
 GraphStepper(family)
@@ -332,8 +334,8 @@ figures.percent(left, "valid")
 fig.legend(loc="outside upper center", ncols=5)
 page.figure(
     fig,
-    "Validity against passes on the family “{{family}}”. A decode that has become invalid spends no"
-    " more passes. Small dots are seeds.",
+    "On the family “{{family}}”, validity has to be paid for in passes under every rule. A decode"
+    " that has become invalid spends no more passes. Small dots are seeds.",
     "Two panels of validity against expected passes, with a line for each of five rules.",
 )
 
@@ -362,12 +364,15 @@ page.verdict(
 # for something else: positions that are *independent*. It also gives the optimum a recursive form.
 # With $k$ passes left from a state $c$,
 #
-# $$W_k(c) = \min_S \; \mathrm{TC}(x_S \mid c) + \mathbb{E}\, W_{k-1}(c, x_S) ,$$
+# $$\begin{aligned} W_k(c) = \min_S \; \big[ & \mathrm{TC}(x_S \mid c) \\
+# & + \mathbb{E}\, W_{k-1}(c, x_S) \big] , \end{aligned}$$
 #
 # which we solve by dynamic programming, under the theorem's hypotheses. The optimum also chooses
 # how many positions each pass takes, and takes settled ones for nothing. So that all take at most
 # $K$ passes, the adaptive rules commit what is left at their last, and each gets its best of five
-# settings.
+# settings. How confidence order breaks its ties matters, so we give its mean over {{ties}} fixed
+# random ways, and then its loss with ties to the lowest index. The adaptive rules break theirs by
+# index too. The table is KL in bits.
 
 
 # %% tags=["hide-input"]
@@ -375,19 +380,27 @@ def cut_off(select, K):
     return lambda probs, masked, k: select(probs, masked, k) if k < K - 1 else masked
 
 
-rows, regrets = [], {}
+def untied(f, K, draw):
+    nudge = 1e-4 * torch.tensor(np.random.default_rng(draw).random(f.members.shape[1]))
+    return exact.outcome(f, rules.fixed(K, lambda probs: rules.confidence(probs) + nudge))
+
+
+rows, regrets, TIES = [], {}, 30
+page.setting("ties", TIES)
 for kind, size in (("matching", 6), ("tree", 5), ("two-regular", 5), ("permutation", 5)):
     f = named(kind, size)
     for K in (2, 3, 4):
         kl = {"optimal": exact.outcome(f, optimal.least_kl(f, K)).kl_bits}
-        kl |= {rule: by_rule(f, rule, K).kl_bits for rule in ("random", "confidence")}
+        kl["random"] = by_rule(f, "random", K).kl_bits
+        kl["confidence"] = np.mean([untied(f, K, draw).kl_bits for draw in range(TIES)])
+        kl["ties by index"] = by_rule(f, "confidence", K).kl_bits
         for rule, make in ADAPTIVE.items():
             kl[rule] = min(exact.outcome(f, cut_off(make(v), K)).kl_bits for v in SWEEPS[rule])
         cells = (
             page.computed(f"gap.{kind}.{K}.{r.replace(' ', '_')}", abs(round(v, 8)), ".2f")
             for r, v in kl.items()
         )
-        rows.append((f"{kind}, {size}" if K == 2 else "", K, *cells))
+        rows.append((f"{kind} of {size}" if K == 2 else "", K, *cells))
         regrets[kind, K] = {rule: value - kl["optimal"] for rule, value in kl.items()}
 page.table(("Family", "K", *kl), rows)
 beaten = [
@@ -412,7 +425,7 @@ page.says(
 )
 
 # %% [markdown]
-# The table is KL in bits. {{optimum}}. On the graphs, confidence order loses between
+# {{optimum}}. On the graphs, confidence order loses between
 # {{regret.least}} and {{regret.most}} bits more than it has to. In {{random.wins}} of those
 # {{random.cases}} rows it also loses more than the average random order. {{symmetric}} The optimum
 # needs the joint distribution, which a real denoiser does not give: it is a yardstick, not a
@@ -455,7 +468,7 @@ page.figure(
 page.verdict(
     "free-choice",
     "corrected" if once["validity"].min(1).max() > 2 / 16 else "reproduced",
-    "An entropy penalty cannot lift the free-choice limit",
+    "An entropy penalty cannot lift one-pass validity above V*",
     "Weak penalties change nothing, and strong ones fail even at one token a pass.",
     "Validity reaches {{penalty.validity}} in one pass, and is at least"
     f" {page.recorded('penalty.slowly', slowly.min(), '.0%')} at one token a pass. The limit that"
