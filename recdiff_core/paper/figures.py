@@ -66,7 +66,7 @@ def seeds(
 ) -> None:
     """A row for each arm, with a dot for each seed and a tick at their mean."""
     for row, arm in enumerate(values):
-        apart = np.linspace(-0.28, 0.28, len(arm)) * (len(arm) > 5)  # or equal seeds would hide
+        apart = np.linspace(-0.28, 0.28, len(arm)) * (len(arm) > 3)  # or equal seeds would hide
         ax.plot(arm, row + apart, "o", color=colour, alpha=0.7, ms=3 if apart.any() else None)
         ax.plot(np.mean(arm), row, "|", color=INK, markersize=12)
     ax.set_yticks(range(len(labels)), labels)

@@ -41,7 +41,7 @@ def graph(
             continue
         arrow = FancyArrowPatch((x, y), end, patchA=discs[a], patchB=discs[b], zorder=z)
         arrow.set(color=ink, lw=weight, mutation_scale=6 + 3 * weight)
-        arrow.set(arrowstyle="-|>", connectionstyle="arc3,rad=0.22")
+        arrow.set(arrowstyle="-|>", connectionstyle="arc3,rad=0.32")
         ax.add_patch(arrow)
     ax.set_aspect("equal")
     ax.tick_params(length=0)

@@ -137,7 +137,8 @@ def figure(fig: Figure, caption: str, alt: str) -> None:
     fig.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
     plt.close(fig)
     image = f'<img src="{_embedded(svg.getvalue(), "image/svg+xml")}" alt="{escape(alt)}">'
-    display(HTML(f'<figure class="plot">{image}<figcaption>{_html(caption)}</figcaption></figure>'))
+    inner = f"<div>{image}</div><figcaption>{_html(caption)}</figcaption>"
+    display(HTML(f'<figure class="plot">{inner}</figure>'))
 
 
 def download(filename: str, text: str, label: str) -> None:

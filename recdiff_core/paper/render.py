@@ -19,10 +19,16 @@ CLAIMS, SOLVER = "<!-- claims -->", "<!-- solver -->"
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
+def tally(outcomes: list[str]) -> str:
+    counted = ((outcomes.count(verdict), verdict) for verdict in markup.VERDICTS)
+    return ", ".join(f"{count} {verdict}" for count, verdict in counted if count)
+
+
 def claims(notebooks: Mapping[str, NotebookNode]) -> str:
     """Every verdict, in a table for each chapter, for the front page."""
-    parts = []
+    parts, outcomes = [], []
     for chapter, notebook in notebooks.items():
+        found = {k: entry for k, entry in shown_in(notebook).items() if entry["kind"] == "verdict"}
         rows = [
             (
                 f'<a href="../notebooks/{chapter}.html#{name}">{entry["claim"]}</a>',
@@ -30,14 +36,14 @@ def claims(notebooks: Mapping[str, NotebookNode]) -> str:
                 entry["measured"],
                 markup.badge(entry["value"]),
             )
-            for name, entry in shown_in(notebook).items()
-            if entry["kind"] == "verdict"
+            for name, entry in found.items()
         ]
         if rows:
             title = notebook.cells[0].source.partition("\n")[0].lstrip("# ")
             table = markup.table(("Claim", "Reported", "Here", "Verdict"), rows)
             parts.append(f'**{title}**\n\n<div class="claims">{table}</div>')
-    return "\n\n".join(parts)
+            outcomes += [entry["value"] for entry in found.values()]
+    return "\n\n".join([f"Of {len(outcomes)} in all: {tally(outcomes)}.", *parts])
 
 
 def stage(notebooks: Mapping[str, NotebookNode], folder: Path, alone: bool) -> None:

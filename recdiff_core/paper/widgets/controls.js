@@ -65,6 +65,8 @@ function stepper({ model, el }, { inputs = [], traits, timeline, milliseconds = 
     Object.assign(scrub, { max: last(), value: k });
     view.setAttribute("aria-busy", !!line.growing);
     if (k !== drawn) view.replaceChildren(...(line.length ? line.show(k) : []));
+    const now = view.querySelector(".wide .now"); // on a narrow screen, keep it in sight
+    if (now) now.closest(".wide").scrollLeft = now.offsetLeft - 160;
     drawn = k;
   }
   function rebuild() {

@@ -15,7 +15,7 @@ function panel({ title, frames }, k, { symbols, given, truth, box, breaks = [] }
   });
   const layout = side ? { class: "cells board", style: `--side: ${side}` } : { class: "cells" };
   const right = best.filter((token, i) => !given[i] && token === truth[i]).length;
-  const score = truth.length ? `; ${right} of ${given.filter((g) => !g).length} right` : "";
+  const score = truth.length ? `; ${right} of ${given.filter((g) => !g).length} right, guesses included` : "";
   const caption = make("p", { class: "result" }, make("b", {}, title), ` ${label}${score}`);
   return make("div", {}, make("div", layout, ...cells), caption);
 }
