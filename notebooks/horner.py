@@ -21,8 +21,8 @@
 # {{public.total}} public cases of the Modular Arithmetic Challenge {cite:p}`challenge2026`.
 #
 # The idea of learning the step is from the `horner_rnn` report {cite:p}`hornerrnn2026`, which
-# scores {{report.score}} with seven cells and {{report.size}} of weights. We first test its claims,
-# at the widths that two cores allow, and then build the exact cell.
+# gets {{report.right}} of them with seven cells and {{report.size}} of weights. We first test its
+# claims, at the widths that two cores allow, and then build the exact cell.
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 scale = "book"  # retrains: book; quick (10 bits, one seed); paper (routes to the report's cells)
@@ -61,7 +61,7 @@ for name, value in {"W": s.bits, "2W": 2 * s.bits, "4W": 4 * s.bits, "bits": bit
     page.setting(name, value, ",")
 page.setting("steps", s.steps, ",")
 page.setting("seeds", len(s.seeds))
-page.quoted("report.score", "0.886")
+page.quoted("report.right", "939")
 page.quoted("report.size", "0.75 GB")
 
 
@@ -121,12 +121,12 @@ def error_plot(labels, caption):
 #
 # Read the bits of $a$ from the top. Each one doubles a running value and may add $b$:
 #
-# $$t \leftarrow (2t + \mathrm{bit} \cdot b) \bmod p, \qquad \text{starting from } t = 0 .$$
+# $$t \leftarrow (2t + \mathrm{bit} \cdot b) \bmod p .$$
 #
-# After the last bit, $t = a \cdot b \bmod p$. With $t, b < p$ the sum $s = 2t + \mathrm{bit} \cdot
-# b$ is under $3p$, so a step only has to add, and then remove $p$ at most twice. A *cell* is a
-# network for that step. Its output is thresholded to bits before it is fed back, so a right step
-# leaves no trace of error.
+# From $t = 0$, after the last bit, $t = a \cdot b \bmod p$. With $t, b < p$ the sum $s = 2t +
+# \mathrm{bit} \cdot b$ is under $3p$, so a step only has to add, and then remove $p$ at most twice.
+# A *cell* is a network for that step. Its output is thresholded to bits before it is fed back, so a
+# right step leaves no trace of error.
 
 # %% tags=["remove-input"]
 page.source(scan.scan)
@@ -134,9 +134,9 @@ page.source(scan.scan)
 # %% [markdown]
 # ## The report's claims
 #
-# The report has two cells. The *MLP* sees all positions at once. The *TCN* applies one rule at
-# every position, by convolutions at dilations 1, 2, 4 and so on. Its TCNs have 256 channels, 64 to
-# 1,024 bits and hours of a GPU each. Ours has 32 channels, {{W}} bits and {{steps}} steps of 128
+# The report has two kinds of cell. The *MLP* sees all positions at once. The *TCN* applies one rule
+# at every position, by convolutions at dilations 1, 2, 4 and so on. Its TCNs have 256 channels, 64
+# to 1,024 bits and hours of a GPU each. Ours has 32 channels, {{W}} bits and {{steps}} steps of 128
 # examples; the MLP is sized to the same FLOPs.
 #
 # The training is the report's: cross-entropy on each bit, AdamW with cosine decay, clipping, an
@@ -189,7 +189,8 @@ page.verdict(
     "reproduced" if carries else "inconclusive at this scale",
     "The Horner step carries over to new primes, and the direct product does not",
     "Held-out primes score as training primes do.",
-    "At {{W}} bits, on new primes: {{tcn.new}} by steps and {{direct.new}} at once.",
+    "By steps at {{W}} bits, {{tcn.known}} on training primes and {{tcn.new}} on new ones. At once"
+    " at 6 bits, {{direct_tcn_6_bits.known}} fall to {{direct_tcn_6_bits.new}}.",
 )
 
 # %% [markdown]
@@ -274,7 +275,8 @@ page.verdict(
 # Where the law is off, errors are not independent: the steps of one product share $b$ and $p$, so
 # they cluster in the same products and leave others clean.
 #
-# The report also finds that a cell must be *trained* on such states, and not on uniform ones.
+# The report also finds that a cell must be *trained* on the states that the true scan visits, and
+# not on uniform ones.
 
 # %% tags=["hide-input"]
 text, low, high = ratio("uniform_over_trajectory", error("uniform states"), error("tcn"))
@@ -283,8 +285,9 @@ shift, least, most = ratio(
 )
 error_plot(
     {"tcn": "trained on true trajectories", "uniform states": "trained on uniform states"},
-    "Both arms are tested on true trajectories. The uniform one, like the report's, has a share of"
-    " its states mined near the boundary.",
+    f"Training on uniform states is {page.says('uniform.worse', low > 1, '', 'not measurably')}"
+    " worse. Both arms are tested on true trajectories. The uniform one, like the report's, has a"
+    " share of sums close to p or 2p.",
 )
 page.verdict(
     "uniform-states",
@@ -310,15 +313,17 @@ page.verdict(
 # ### The length of the prime
 #
 # Of primes drawn uniformly *by value*, about half have the full length, a quarter are one bit
-# short, and so on. Drawing the *length* first gives each an equal share.
+# short, and so on. Drawing the *length* first gives each an equal share. Our usual *mix* draws
+# {{mix}} of its primes by length, and the rest by value.
 
 # %% tags=["hide-input"]
 labels = {
     "one length": f"{s.bits}-bit primes only",
     "by value": "uniform by value",
-    "tcn": f"{horner.MIX:.0%} by length",
+    "tcn": "the mix",
     "by length": "uniform by length",
 }
+page.setting("mix", horner.MIX, ".0%")
 fig, ax = plt.subplots()
 short = {}
 for (arm, label), marker in zip(labels.items(), "os^D", strict=True):
@@ -354,10 +359,10 @@ page.verdict(
     "lengths",
     "reproduced" if cured else "inconclusive at this scale",
     "A cell trained on one length fails on shorter primes, and a mix cures it",
-    f"About {page.quoted('short.reported', '0')} on shorter primes, and then"
-    f" {page.quoted('short.cured.reported', '0.99')}.",
-    "Three or more bits short: {{short.one_length}}; drawn by value, {{short.by_value}}; mixed,"
-    " {{short.tcn}}.",
+    f"About {page.quoted('short.reported', '0%')} on shorter primes, and"
+    f" {page.quoted('short.cured.reported', '99%')} after mixing the lengths.",
+    "On primes three or more bits short: {{short.one_length}} after training on one length,"
+    " {{short.by_value}} by value, and {{short.tcn}} with the mix.",
 )
 
 # %% [markdown]
@@ -369,15 +374,18 @@ page.verdict(
 # more steps instead.
 
 # %% tags=["hide-input"]
+stages = {
+    "tcn": "before",
+    "polished": "continued",
+    "margin": "with the margin loss",
+    "accumulated": "4 batches a step",
+    "longer": "4 times the steps",
+}
+page.recorded("lowest", stages[min(stages, key=lambda arm: error(arm).mean())], "")
 error_plot(
-    {
-        "tcn": "before",
-        "polished": "continued",
-        "margin": "with the margin loss",
-        "accumulated": "4 batches a step",
-        "longer": "4 times the steps",
-    },
-    "The second stage. All arms of a seed start from the same weights.",
+    stages,
+    "The second stage has its lowest mean error in the row “{{lowest}}”. All arms of a seed start"
+    " from the same weights.",
 )
 text, low, high = ratio("margin", error("polished"), error("margin"))
 page.verdict(
@@ -405,6 +413,7 @@ page.verdict(
 # {{2W}}, and again to {{4W}}. The arm that starts from nothing gets the FLOPs of both stages.
 
 # %% tags=["hide-input"]
+text, low, high = ratio("splice.block", error("not spliced"), error("spliced"))
 error_plot(
     {
         "from nothing": f"{2 * s.bits} bits, from nothing",
@@ -412,9 +421,9 @@ error_plot(
         "spliced": f"{2 * s.bits} bits, copied and spliced",
         "spliced twice": f"{4 * s.bits} bits, spliced again",
     },
-    "Widened cells, tested on primes of their new width.",
+    "A plain copy errs {{splice.block}} times as often as one with the spliced block. Each cell is"
+    " tested on primes of its new width.",
 )
-text, low, high = ratio("splice.block", error("not spliced"), error("spliced"))
 page.verdict(
     "octave",
     judged(low, high),
@@ -456,18 +465,18 @@ page.verdict(
 # %% [markdown]
 # ## One cell for every width
 #
-# All of those cells are nearly right, which at 4,000 steps a product is not enough. A later entry
-# with a recurrent cell clears every scored tier, and still fails on Fermat numbers
-# {cite:p}`neuralhorner2026`. Tests cannot close that gap. Making the state discrete can, as
+# The best of those cells are nearly right, which at 4,000 steps a product is not enough. A later
+# entry with a recurrent cell clears every scored tier of the challenge, and still fails on Fermat
+# numbers {cite:p}`neuralhorner2026`. Tests cannot close that gap. Making the state discrete can, as
 # {cite:t}`rodionov2025` show for graph algorithms: a network with finitely many states can be
 # checked completely.
 #
-# Our cell is two perceptrons. One sweeps up the positions with a state $u$. The other sweeps down
+# Our cell is two small MLPs. One sweeps up the positions with a state $u$. The other sweeps down
 # with a state $d$, and emits the bits $y$. Both start at zero. With $x_i = (t_i, b_i, p_i,
 # \mathrm{bit})$,
 #
-# $$u_{i+1} = \mathrm{sign}\, f(x_i, u_i), \qquad (y_i, d_{i-1}) = \mathrm{sign}\, g(x_i, u_i, d_i)
-# .$$
+# $$\begin{aligned} u_{i+1} &= \mathrm{sign}\, f(x_i, u_i), \\
+# (y_i, d_{i-1}) &= \mathrm{sign}\, g(x_i, u_i, d_i) . \end{aligned}$$
 
 # %% tags=["remove-input"]
 page.source(cells.SweepCell.forward)
@@ -527,8 +536,8 @@ for job in horner.sweeps(s):
             page.computed(f"{name}.minimised", small[1].down.shape[::2]) if small else "",
         )
     )
-header = ("Seed", "Minutes", "Proof", "States searched", "Up, down states (bit 1)", "Minimised")
-page.table(header, rows)
+header = "Proof", "States searched", "Up, down states at bit 1, start included", "Minimised"
+page.table(("Seed", "Minutes of training", *header), rows)
 page.recorded("sweep.parameters", result.record["parameters"])
 page.timing("sweep.minutes", np.mean(minutes), ".0f")
 page.computed("sweep.proved", len(proved))
@@ -578,6 +587,7 @@ up_path, down_path = machines.worked_step(ax, small[1], *example)
 worked = fig
 
 fig = plt.figure(figsize=(7, 6.4))
+fig.get_layout_engine().set(hspace=0.08)
 axes = fig.subplot_mosaic("AB;CD", width_ratios=(3, 2), height_ratios=(2, 1))
 machines.upward(axes["A"], small[1], 1, up_path)
 machines.downward(axes["B"], small[1], down_path)
@@ -595,17 +605,18 @@ page.computed("states.up.0", len(small[0].up))
 page.says("reproved", still_exact, "is proved exact again", "is not exact")
 page.figure(
     fig,
-    "The whole learned machine, minimised; as drawn it {{reproved}}. Each upward state is one"
-    " combination of a carry and the borrows, and is labelled with them. Each downward state is one"
-    " multiple of p, with the start drawn apart. Double rings are starting states, and the coloured"
-    " path is the step below.",
+    "The states of the learned machine, minimised; this machine {{reproved}}. An upward state is a"
+    " carry and the borrows: 210 is a carry of 2, with a borrow in s − p and none after it. A"
+    " downward state is a multiple of p, and we draw the start apart from the one that it merges"
+    " with. Double rings are starting states, and the coloured path is the step below. The edges'"
+    " input and output bits are left out.",
     "Four state diagrams. Twelve upward states form a grid of three carries by four combinations"
     " of borrows; a starting downward state leads to keep, minus p and minus 2p.",
 )
 page.figure(
     worked,
     "One step through that machine. The carries travel from the lowest position to the highest, and"
-    " the decision travels back.",
+    " the decision travels back. Each position shows the states that enter it.",
     "A table of the bits of t, b and p, the upward and downward state at each position, and the"
     " emitted bits.",
 )
@@ -617,11 +628,12 @@ page.figure(
 # being negative, and coming down it writes that one out.
 #
 # {{sweep.schoolbook}} of the {{sweep.seeds}} seeds minimise to this machine. Going up there is
-# little to merge: of the $2^{14}$ sign patterns open to it, this cell uses {{states.raw}} with an
-# input bit of 1. Coming down it is more wasteful, and spells one decision in several ways,
-# depending on the upward state beside it.
+# little to merge: of the $2^{14}$ sign patterns open to it, this cell uses {{states.raw}} besides
+# its start, with an input bit of 1. Coming down it is more wasteful, and spells one decision in
+# several ways, depending on the upward state beside it.
 #
-# Now run it yourself. Each frame is one position; Page Down moves on by a whole step.
+# Now run it yourself. Each frame is one position, which shows the state that leaves it; Page Down
+# moves on by a whole step.
 
 # %%
 HornerStepper(a=173, b=202, p=229, weights=weights)
@@ -691,7 +703,8 @@ if full:
     )
 
 # %% [markdown]
-# That is the number right of each tier's 100 public cases. *Our routed cells* are the small TCNs
+# That is the number right of each tier's 100 public cases. Tiers 1 to 10 have ever wider moduli;
+# tier 0 mixes widths, and the challenge does not score it. *Our routed cells* are the small TCNs
 # above, of {{routed}} bits, used as the report uses its own: each modulus goes to the narrowest
 # that holds it.
 #

@@ -13,16 +13,15 @@
 # %% [markdown]
 # # An unmatched budget can manufacture a gain
 #
-# **Does it help to add the input again at every loop?** That depends on how many passes you decode
-# in. In one pass, with a learning rate chosen for each side, injection is worth {{inject.1}}. At
-# one cell a pass, near the ceiling, it is worth {{inject.last}}. Held to the other side's rate, it
-# gives {{one-rate}} in one pass: {{reading}}.
+# **Does it help to add the input again at every loop?** The study {cite:p}`study2026` first
+# reported that this *injection* gains {{retracted}} points at many passes. It then retracted that:
+# the arm with injection had four times the batch, and neither arm had R-MDM's step embedding. On
+# our harder puzzles, four times the batch alone gains {{larger}} points.
 #
-# The study {cite:p}`study2026` first reported a gain of {{retracted}} points at many passes, and
-# then retracted it: the arm with injection had four times the batch, and neither arm had R-MDM's
-# step embedding. Its matched test had one seed against two. With {{seeds}} seeds in each of four
-# cells, we ask whether injection is worth nothing in many passes, whether it matters in one, and
-# whether the step embedding replaces it. Then we make the same mistake on purpose.
+# The study's matched test had one seed against two. With {{seeds}} seeds in each of four arms,
+# injection is worth {{inject.last}} at one cell a pass, near the ceiling. In one pass, with a
+# learning rate chosen for each side, it is worth {{inject.1}}. Held to the other side's rate, it
+# gives {{one-rate}}: {{reading}}.
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 scale = "book"  # retrains: book; quick (one seed, a third of the steps); paper, for a GPU
@@ -57,6 +56,12 @@ seeds, PASSES = experiment.seeds(scale, seed, experiment.SEEDS), experiment.pass
 recipe, LAST, LARGER = experiment.base(scale), PASSES[-1], experiment.UNMATCHED
 INJECT, STEP = "recipe.model.inject", "recipe.model.step_embedding"
 LABELS = {"neither": "neither", "step": "step embedding", "inject": "injection", "both": "both"}
+STYLES = {
+    name: {"color": colour, "linestyle": line}
+    for name, (colour, line) in zip(
+        LABELS, product((figures.ORANGE, figures.BLUE), "-:"), strict=True
+    )
+}
 page.quoted("retracted", "5.60")
 page.setting("seeds", len(seeds))
 page.setting("last", LAST)
@@ -100,7 +105,8 @@ SudokuStepper(models, to_lines(fresh[:1]), decoding.policy())
 # embedding*, after R-MDM {cite:p}`rmdm2026`, adds a learned vector $v_r$ that says which loop this
 # is:
 #
-# $$h_r = \mathrm{Block}(h_{r-1} + [r > 1]\, e + v_r), \qquad h_0 = e.$$
+# $$\begin{aligned} h_1 &= \mathrm{Block}(e + v_1), \\
+# h_r &= \mathrm{Block}(h_{r-1} + e + v_r). \end{aligned}$$
 
 # %% tags=["remove-input"]
 page.source(Transformer.states)
@@ -133,7 +139,9 @@ page.says("rates", best == experiment.RATE, "the best", "not the best")
 fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
 for ax, hard, Ks in zip(axes, (False, True), (PASSES, (1, 4, LAST)), strict=True):
     for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
-        figures.curve(ax, Ks, [by_seed(name, K, hard=hard) for K in Ks], label, marker)
+        figures.curve(
+            ax, Ks, [by_seed(name, K, hard=hard) for K in Ks], label, marker, **STYLES[name]
+        )
     figures.log_axis(ax, Ks, "passes")
     ax.set_title("beyond singles" if hard else "all puzzles")
 figures.percent(axes[0], "boards solved")
@@ -142,9 +150,9 @@ for name, (K, at) in product(LABELS, ((1, "1"), (LAST, "last"))):
     page.recorded(f"{name}.{at}.solved", by_seed(name, K).mean(), ".1%")
 page.figure(
     fig,
-    "In one pass, injection takes {{neither.1.solved}} to {{inject.1.solved}}, and the step"
-    " embedding alone gives {{step.1.solved}}. On all puzzles more passes close the gap. Small"
-    " dots are seeds.",
+    "Injection, at its own learning rate, changes one-pass accuracy from {{neither.1.solved}} to"
+    " {{inject.1.solved}}. The step embedding alone gives {{step.1.solved}}, and the curves lie in"
+    " pairs. On all puzzles more passes close the gap. Small dots are seeds.",
     "Boards solved against passes for four models. The two with injection are higher.",
 )
 
@@ -168,7 +176,7 @@ for K, hard in [*((K, False) for K in PASSES), (LAST, True)]:
         found[name, at] = compare(solved(a, K, hard=hard), solved(b, K, hard=hard), factor)
         cells.append(evidence.gap(f"{name}.{at}.gap", found[name, at], ""))
     rows.append((f"{K}, beyond singles" if hard else K, *cells))
-page.table(("Passes", "Injection", "Injection, given steps", "Step embedding"), rows)
+page.table(("Passes", "Injection", "Injection, with step embedding", "Step embedding"), rows)
 for name, at in (("inject", "1"), ("inject", "last")):
     page.setting(f"{name}.{at}", evidence.gap(f"{name}.{at}.gap", found[name, at]))
 twice = compare(solved("both", 1, depth=2), solved("step", 1, depth=2), INJECT)
@@ -209,7 +217,8 @@ page.verdict(
     f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
     f"{points('both', '1')} with the step embedding. The design would detect {detectable('1')}."
     f" At twice the loops, as the study decodes: {evidence.gap('both.deeper', twice)}."
-    " Each side has its own best rate; at the lower one, injection gives {{one-rate}}.",
+    " That is with each side at its own best rate. At one rate, as in the study, and without the"
+    " step embedding, injection gives {{one-rate}}.",
 )
 page.verdict(
     "redundant",
@@ -217,7 +226,8 @@ page.verdict(
     "A step embedding makes injection redundant",
     "Given as the likeliest reading: with one, the other adds nothing.",
     f"In one pass injection adds {points('inject', '1')} alone, and {points('both', '1')} beside"
-    f" our step embedding. That alone adds {points('step', '1')}; R-MDM's own may do more.",
+    f" our step embedding, at each side's own rate. The embedding alone adds {points('step', '1')};"
+    " R-MDM's own may do more.",
 )
 
 # %% [markdown]
@@ -246,10 +256,9 @@ for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
     for ax, (column, total) in zip(axes, totals.items(), strict=False):
         read[name, column] = np.array([r.outcomes(probe)[column].sum(0) for r in trained(name)]).T
         read[name, column] = read[name, column] / total  # (loops, seeds)
-        figures.curve(ax, range(1, probe.loops + 1), read[name, column], label, "")
+        figures.curve(ax, range(1, probe.loops + 1), read[name, column], label, "", **STYLES[name])
     deeper = [by_seed(name, 1, depth=depth) for depth in DEPTHS]
-    figures.curve(axes[2], [R * depth for depth in DEPTHS], deeper, label, marker)
-    page.recorded(f"{name}.twice", deeper[1].mean(), ".1%")
+    figures.curve(axes[2], [R * depth for depth in DEPTHS], deeper, label, marker, **STYLES[name])
     page.recorded(f"{name}.deepest", deeper[-1].mean(), ".0%")
 for ax, title in zip(
     axes, ("clues read", "blanks read as blank", "solved in one pass"), strict=True
@@ -264,38 +273,28 @@ figures.legend(fig, axes[2])
 for name, (at, r) in product(("neither", "inject"), (("trained", R - 1), ("deepest", -1))):
     page.recorded(f"{name}.read.{at}", read[name, "clues_read"][r].mean(), ".1%")
 page.setting("deepest", probe.loops)
-gains = [
-    by_seed(n, 1, depth=DEPTHS[-1]).mean() > by_seed(n, 1).mean() for n in ("neither", "inject")
-]
-page.says(
-    "deeper",
-    gains == [False, True],
-    "only with injection",
-    "with or without injection, or not at all",
-)
 page.says(
     "faded",
     read["neither", "clues_read"][R - 1].mean() < 0.95,
-    "are partly lost",
-    "remain readable",
+    "are partly lost, which may explain the gain",
+    "do not fade, so that does not explain the gain",
 )
 page.figure(
     fig,
-    "At the trained depth (dotted), {{neither.read.trained}} of the clues can be read without"
-    " injection, and {{inject.read.trained}} with it. At {{deepest}} loops one pass solves"
-    " {{neither.deepest}} without and {{inject.deepest}} with. The left two are zoomed in.",
+    "Even without injection, {{neither.read.trained}} of the clues can be read at the trained depth"
+    " (the vertical line); with it, {{inject.read.trained}}. The left two panels are zoomed in.",
     "Three panels against loops: clues read, blanks read, and boards solved, for four models.",
 )
 
 # %% [markdown]
-# Without injection the clues {{faded}} at the trained depth, and {{neither.read.deepest}} can be
-# read after {{deepest}} loops. Twice the trained loops take those models from {{neither.1.solved}}
-# to {{neither.twice}}, and four times beat the trained depth {{deeper}}.
+# At the trained depth the clues {{faded}}. After {{deepest}} loops {{neither.read.deepest}} can
+# still be read without injection, yet one pass then solves {{neither.deepest}}, against
+# {{inject.deepest}} with injection and its higher rate.
 #
 # ## Manufacturing the gain
 #
-# Now we repeat the retracted comparison. One side has injection and four times the batch; the other
-# has neither. We declare injection as the factor under test.
+# Now we repeat the retracted comparison. One side has injection, at its own learning rate, and four
+# times the batch. We declare injection as the factor under test.
 
 # %%
 lavish, plain = solved(LARGER, LAST, hard=True), solved("neither", LAST, hard=True)
@@ -322,7 +321,7 @@ ax.xaxis.set_major_formatter("{x:.0%}")
 page.figure(
     fig,
     f"The bottom row leads the top by {evidence.gap('made', made)}. The batch alone gives"
-    f" {evidence.gap('larger', batch)}. Dots are seeds.",
+    f" {evidence.gap('larger', batch)}. Dots are seeds, and ticks their means.",
     "Three rows of dots, one for each arm.",
 )
 page.verdict(
@@ -372,12 +371,13 @@ else:
                 evidence.gap(f"both.{at}.gap", found["both", at], ""),
             )
         )
-    header = "The test fires", "Points, one against two", "By all seeds"
+    header = "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"
     page.table(("Passes", *header), rows)
 
 # %% [markdown]
 # A large effect shows whichever seeds are picked. A small one can come out with either sign, and
-# the range test cannot tell it from none.
+# the range test cannot tell it from none. It can fire less often than two times in three here,
+# since scores tie near the ceiling and there are only {{seeds}} seeds to choose from.
 #
 # ## Your own runs
 #

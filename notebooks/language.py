@@ -18,7 +18,8 @@
 # training that dwells on the fully masked answer, for twice the FLOPs. On text, the order of
 # decoding matters more. In {{matched.K}} passes, committing at random and not by confidence takes
 # {{ppl.saved}} off the perplexity of samples. A schedule matched to those passes takes off
-# {{ppl.matched}}, which is {{clear}} the noise of our seeds.
+# {{ppl.matched}}, which is {{clear}} the noise of our seeds. At one character a pass it takes off
+# {{ppl.last}}.
 #
 # [Addition](schedules.ipynb) has one answer and a long chain of reasoning. Here are the study's two
 # other cases {cite:p}`study2026`: a word has one answer and short dependencies, and a text has many
@@ -81,8 +82,9 @@ for label, model in models.items():
 TokenStepper(models, [0] + [MASK] * (n - 1), decoding.policy(), text8.SYMBOLS.replace(" ", "␣"))
 
 # %% [markdown]
-# Step through two small models as they write, from one given space. They have just drawn
-# {{live.how}}, with perplexities of {{live.mdlm}} and {{live.matched}} a character.
+# Step through two small models as they write, from one given space (␣). Bold characters are
+# committed, and the rest are guesses. They have just drawn {{live.how}}, with a perplexity of
+# {{live.mdlm}} a character for MDLM and {{live.matched}} for the matched model.
 #
 # ## Inflection
 #
@@ -146,10 +148,11 @@ def by_language(outcomes):
 
 fig, axes = plt.subplots(1, 2, figsize=(7, 3))
 tests = [experiment.forms(scale, K) for K in PASSES]
-shared, gap, rows = min(test.size for test in tests), {}, []
+shared, gap, rows, dips = min(test.size for test in tests), {}, [], 0
 for i, (name, marker) in enumerate(zip(experiment.INFLECTION, "osx+", strict=True)):
     shares = [right(name, test).outcomes[:, :shared].mean(1) for test in tests]
     figures.curve(axes[0], PASSES, shares, LABELS[name], marker)
+    dips += np.mean(shares, 1).argmin() > 0
     split = 100 * by_language(gaps(name).outcomes)
     figures.curve(axes[1], np.arange(6) + 0.17 * (i - 1.5), split, "", marker, linestyle="")
     gap[name] = compare(right(name, MANY), right(name, ONE), DECODING, paired=True)
@@ -168,14 +171,16 @@ axes[1].set_xticks(range(6), languages, rotation=30, ha="right")
 axes[1].set(ylabel="gap, points")
 axes[1].axhline(0, color=figures.GREY, linewidth=0.8)
 figures.legend(fig, axes[0])
+page.recorded("dips", dips)
 flatter = gap["full"].difference < gap["mdlm"].difference
 flattens = page.says("flattens", flatter, "flattens", "does not flatten")
 widest = page.recorded("widest", languages[by_language(gaps("mdlm").outcomes).mean(1).argmax()], "")
 page.figure(
     fig,
-    f"Training on the fully masked answer {flattens} the curve. MDLM's gap is widest in {widest}."
-    " Small dots are seeds. The curves share {{words.fewer}} test words, on an axis that starts far"
-    " from zero; the gaps and the tables use {{words.size}}.",
+    f"Training on the fully masked answer {flattens} the curve, and for {{{{dips}}}} of the four"
+    f" objectives a few passes are worse than one. MDLM's gap is widest in {widest}. Small dots are"
+    " seeds. The curves share {{words.fewer}} test words, on an axis that starts far from zero; the"
+    " gaps and the tables use {{words.size}}, and so differ a little.",
     "Left, forms right against passes for four objectives. Right, each one's gap by language.",
 )
 copying = from_words("copy", np.mean(words["copy"]), ".1%")
@@ -223,7 +228,8 @@ page.verdict(
     evidence.gain(lost, 0.014),
     "The full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"MDLM leads by {evidence.gap('lost', lost)}. As in the study, it has half the FLOPs.",
+    f"MDLM less the full objective: {evidence.gap('lost', lost)}. As in the study, MDLM has half"
+    " the FLOPs.",
 )
 active = compare(gaps("matched"), gaps("t1"), OBJECTIVE)
 page.verdict(
@@ -243,9 +249,7 @@ page.verdict(
 #
 # A denoiser's loss bounds its likelihood {cite:p}`sahoo2024`. For $n$ characters,
 #
-# $$
-# -\log p(x_0) \le \mathbb{E}_{t,\, x_t} \frac1t \sum_{i \text{ masked}} -\log p(x_0^i \mid x_t).
-# $$
+# $$\log p(x_0) \ge \mathbb{E}\, \frac1t \sum_{i \text{ masked}} \log p(x_0^i \mid x_t).$$
 #
 # For each character, that bound is the mean loss on the masked ones, when their number is uniform:
 
@@ -382,7 +386,7 @@ own, shuffled, last = (
 )
 surest, scattered, _ = (("mdlm", how, True) for how in experiment.contests(scale))
 spread = lead("over.confidence", scattered, surest, DECODING, paired=True)
-for name, (_, found) in (("matched", own), ("saved", spread)):
+for name, (_, found) in (("matched", own), ("saved", spread), ("last", last)):
     page.computed(f"ppl.{name}", 1 - 2**-found.difference, ".0%", tolerance=0.001)
 fewer, more = (
     lead(f"lead.{how.K}", ("matched", how), ("mdlm", how))[0]
@@ -397,8 +401,8 @@ page.verdict(
     "The matched schedule gives better samples",
     f"By {page.quoted('samples.reported', '0.18 to 0.33')} of the judge's bits a character, from 4"
     " to 64 passes.",
-    f"By {own[0]} at its own {{{{matched.K}}}} passes, {fewer} at 4 and {more} at 16. In random"
-    f" order, by {shuffled[0]} at {{{{matched.K}}}}.",
+    f"By {own[0]} at its own {{{{matched.K}}}} passes, which decides the verdict; by {fewer} at 4,"
+    f" {more} at 16, and {last[0]} at one character a pass.",
 )
 crossed = evidence.gain(own[1], 0.18), evidence.no_gain(last[1], 0)
 page.verdict(
@@ -410,13 +414,15 @@ page.verdict(
 )
 page.says("clear", own[1].low < 0 < own[1].high, "within", "beyond")
 page.setting("spread", spread[0])
+page.setting("shuffled", shuffled[0])
 
 # %% [markdown]
-# At {{matched.K}} passes, MDLM's samples are better in random order, by {{spread}}. The surest
-# positions lie together: by confidence, {{adjacent.confidence}} of the characters are drawn in the
-# same pass as the next one, and at random {{adjacent.random}}. Neighbours depend on each other, and
-# [a pass loses that dependence](total_correlation.ipynb). At one character a pass there is none to
-# lose, and confidence leads by {{over.random}} bits.
+# At {{matched.K}} passes, MDLM's samples are better in random order, by {{spread}}, and the matched
+# schedule then adds {{shuffled}}. The surest positions lie together: by confidence,
+# {{adjacent.confidence}} of the characters are drawn in the same pass as the next one, and at
+# random {{adjacent.random}}. Neighbours depend on each other, and [a pass loses that
+# dependence](total_correlation.ipynb). At one character a pass there is none to lose, and
+# confidence leads by {{over.random}} bits.
 
 # %% tags=["hide-input"]
 blank = torch.tensor([[0] + [MASK] * (n - 1)] * drawn)

@@ -74,7 +74,7 @@ rng = np.random.default_rng(seed)
 # Masked diffusion {cite:p}`sahoo2024` destroys a sequence $x_0$ in the simplest way there is.
 # Choose a ratio $t$, and replace each token by a mask with probability $t$, independently:
 #
-# $$q(x_t^i = \text{mask} \mid x_0) = t .$$
+# $$\Pr(x_t^i = \text{mask} \mid x_0) = t .$$
 #
 # For a puzzle, $x_0$ is the solved board. The clues are context and are never hidden; the other
 # cells are *free*. So $t = 1$ is the puzzle and $t = 0$ its solution.
@@ -126,7 +126,7 @@ page.verdict(
 # The study still has a point: that is a small share. It compares four objectives, which differ only
 # in the states that they show.
 #
-# | Name | Ratios $t$ | Forward passes a step |
+# | Name | Ratios $t$ | Calls of the model in a training step |
 # |---|---|---|
 # | `mdlm` | uniform on $(0, 1]$ | 1 |
 # | `matched` | uniform on $\{1/K, \dots, 1\}$, those that $K$ passes visit; $K = 8$ | 1 |
@@ -139,8 +139,8 @@ page.verdict(
 # output for the mask, so it can never predict one. Ours embeds the board as $e$, and applies one
 # ordinary transformer block $R$ times, as in R-MDM {cite:p}`rmdm2026`:
 #
-# $$h_1 = \mathrm{Block}(e), \qquad h_r = \mathrm{Block}(h_{r-1} + e), \qquad
-# p_r = \mathrm{softmax}(\mathrm{Head}(h_r)) .$$
+# $$\begin{aligned} h_1 &= \mathrm{Block}(e), \\ h_r &= \mathrm{Block}(h_{r-1} + e), \\
+# p_r &= \mathrm{softmax}(\mathrm{Head}(h_r)) . \end{aligned}$$
 #
 # Adding $e$ again at each loop is called *input injection*. It is the study's addition to R-MDM.
 # The step embedding, `turns` and `sees` are off until later chapters.
@@ -183,10 +183,9 @@ for name, net in {"looped": looped, "stacked": stacked}.items():
 # ## The loss
 #
 # Training asks for the hidden tokens, and asks at *every* loop, the later ones counting for more.
-# With $M$ the masked cells of a batch,
+# With $M$ the masked cells of a batch, and weights $w_r \propto r$ that sum to one,
 #
-# $$\mathcal{L} = \sum_{r=1}^{R} \frac{w_r}{\sum_s w_s} \cdot \frac{1}{|M|} \sum_{i \in M}
-# -\log p_r(x_0^i \mid x_t), \qquad w_r = \frac{r}{R} .$$
+# $$\mathcal{L} = -\sum_{r=1}^{R} \frac{w_r}{|M|} \sum_{i \in M} \log p_r(x_0^i \mid x_t) .$$
 #
 # That makes each loop a refinement of the one before, and lets us stop after any of them.
 
@@ -260,8 +259,8 @@ with plt.rc_context({"font.size": 48 / side}):
         ax.set_title(title)
 page.figure(
     fig,
-    "The first test puzzle. On the left, every cell is committed in one pass. To its right, four"
-    " passes each commit a quarter. Wrong digits, if any, are white on red.",
+    "The first test puzzle, committed in one pass and then a quarter at a time. Later passes build"
+    " on what is committed, and cannot repair it. A wrong digit is white on orange.",
     "Five Sudoku boards: one filled in a single pass, then four that fill up pass by pass.",
 )
 
@@ -310,13 +309,13 @@ page.says(
 )
 page.figure(
     fig,
-    f"{{{{both}}}}. Whole boards solved, of {len(test):,} test puzzles.",
+    "Loops alone solve {{solved.one_pass}}, passes alone {{solved.one_loop}}, and the two together"
+    f" {{{{solved.trained}}}}, of {len(test):,} test puzzles.",
     "Boards solved against loops a pass, with a line for each number of passes.",
 )
 
 # %% [markdown]
-# {{both}}: loops alone solve {{solved.one_pass}}, passes alone {{solved.one_loop}}, and the two
-# together {{solved.trained}}. A loop can still change its mind, since nothing has been committed. A
+# {{both}}. A loop can still change its mind, since nothing has been committed. A
 # pass cannot, but it turns a belief into a clue that the next pass can build on.
 #
 # ## Limits

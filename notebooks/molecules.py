@@ -18,9 +18,10 @@
 # bipartite graphs that predicts {{predicted}} valid in one pass, and allows at most {{cap}}, where
 # absolute positions reach {{bipartite.learned.mean}}.
 #
-# The same holds on real molecules. We go on to a model of {{graph.parameters}} parameters, trained
-# for {{graph.minutes}} minutes of one core, whose samples are {{graph.valid}} valid and
-# {{graph.unique}} unique at temperature 1. Here are some, drawn just now.
+# On real molecules, absolute positions take one pass from {{rotary.1.valid}} valid to
+# {{learned.1.valid}}. We go on to a model of {{graph.parameters}} parameters, trained for
+# {{graph.minutes}} minutes of one core, whose samples are {{graph.valid}} valid and
+# {{graph.unique}} unique in 45 passes at temperature 1. Here are some, drawn just now.
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 scale = "book"  # retrains: book; quick (one seed, a fifteenth of the steps); paper, for a GPU
@@ -151,8 +152,8 @@ def shared_validity(f):
 # %% [markdown]
 # In the bipartite family, six of the 15 pairs of nodes are never joined, and the other nine about
 # half of the time. Perfect matchings are the control: all their pairs are alike, so a shared
-# marginal costs nothing. The models are those of [the last chapter](total_correlation.ipynb), and
-# so is the exact evaluation.
+# marginal costs nothing. The models are those of [the previous chapter](total_correlation.ipynb),
+# and so is the exact evaluation.
 
 # %% tags=["hide-input"]
 page.computed("predicted", shared_validity(named("bipartite", 6)), ".2%")
@@ -274,13 +275,13 @@ page.says("rates", best == experiment.RATE, "the best", "not the best")
 # %% tags=["hide-input"]
 fig, axes = plt.subplots(2, 2, figsize=(7, 4.6), sharex=True)
 labels = {"rotary": "rotary", "learned": "learned positions", "graph": "told the graph"}
-for (name, curve), marker in zip(curves.items(), "xos", strict=True):
+for (name, curve), marker, style in zip(curves.items(), "xo+", "--:", strict=True):
     whole = [[each["connected"].mean() for each in found] for found in curve]
     panels = [valid(found) for found in curve], whole, [unique(f) for f in curve], qm9[name]
     enough = np.array([[each["valid"].sum() >= 20 for each in found] for found in curve])
     for i, (ax, values) in enumerate(zip(axes.flat, panels, strict=True)):
         values = np.where(enough | (i < 2), values, np.nan)
-        figures.curve(ax, PASSES, values, labels[name], marker)
+        figures.curve(ax, PASSES, values, labels[name], marker, linestyle=style)
     for K, found in zip(PASSES, curve, strict=True):
         page.recorded(f"{name}.{K}.valid", valid(found).mean(), ".1%")
         page.recorded(f"{name}.{K}.unique", unique(found).mean(), ".1%")
@@ -292,7 +293,9 @@ figures.legend(fig, axes[0, 0])
 page.figure(
     fig,
     "In one pass the rotary model is {{rotary.1.valid}} valid, and the one with learned positions"
-    " {{learned.1.valid}}. Small dots are seeds. Shares of fewer than 20 molecules are left out.",
+    " {{learned.1.valid}}. The rotary model has {{rotary.8.valid}} in 8 passes and"
+    " {{rotary.45.valid}} in 45. Small dots are seeds. Shares of fewer than 20 molecules are left"
+    " out.",
     "Four panels against passes from 1 to 45: valid, valid and connected, unique, and novel.",
 )
 
@@ -310,14 +313,15 @@ page.verdict(
 # %% [markdown]
 # The proposition says nothing about later passes, where the input is no longer uniform. There the
 # study offers a fair control, after DiGress {cite:p}`vignac2023`: give the number of atoms, by
-# emptying the unused slots in advance. We add a random order of commits. We also train the model
-# with learned positions on [the schedule matched to 8 passes](method.ipynb), as the study does.
+# emptying the unused slots in advance. We add a random order of commits. For the last verdict we
+# train the model with learned positions on [the schedule matched to 8 passes](method.ipynb), as the
+# study does.
 
 # %% tags=["hide-input"]
 rows, gaps = [], {}
 for label, how, reported in (
-    ("as above", {}, "77.5%, 99.7%"),
-    ("atom count given", {"counted": True}, "89.1%, 99.8%"),
+    ("as above", {}, "77.5% and 99.7%"),
+    ("atom count given", {"counted": True}, "89.1% and 99.8%"),
     ("random order", {"order": "random"}, ""),
 ):
     name, cells = label.split()[0], []
@@ -328,9 +332,8 @@ for label, how, reported in (
         cells.append(f"{shown} ({distinct})")
     gaps[name] = lead(f"{name}.gap", *pair, POSITIONS, **how)
     rows.append((label, *cells, reported and page.quoted(f"{name}.reported", reported)))
-page.table(("At 45 passes", "Rotary: valid by seed (unique)", "Learned", "The study"), rows)
-
-
+header = "Rotary: valid by seed (unique)", "Learned", "The study: rotary and learned"
+page.table(("At 45 passes", *header), rows)
 page.verdict(
     "qm9-many-passes",
     evidence.gain(gaps["atom"][1], 0.107),
@@ -346,8 +349,8 @@ page.verdict(
     ("reproduced" if collapsed else "not reproduced") if counted else "inconclusive at this scale",
     "The rotary model collapses onto a few molecules",
     f"{page.quoted('collapse.reported', '4.9% unique at 8 passes, against 99.2%')}.",
-    "{{rotary.8.unique}} against {{learned.8.unique}}. In random order, at 45 passes, it is"
-    " {{random.rotary.unique}} unique.",
+    "{{rotary.8.unique}} against {{learned.8.unique}}. At 45 passes it is {{as.rotary.unique}}"
+    " unique by confidence, and {{random.rotary.unique}} in random order.",
 )
 matching = {
     K: lead(f"matched.{K}", trained("learned", "matched"), pair[0], "recipe.objective", K)
@@ -385,7 +388,7 @@ for ax, k in zip(axes, np.ceil(np.arange(1, 6) * len(seen) / 5).astype(int) - 1,
     ax.set_title(f"pass {k + 1}")
 page.figure(
     fig,
-    "Rings and faint lines are still masked. Most commits say that there is no bond.",
+    "Open circles and faint lines are still masked. Most commits say that there is no bond.",
     "Five stages of one molecule: masked atoms and bonds give way to letters and lines.",
 )
 
@@ -423,10 +426,10 @@ rows = [
 page.table(("Model", "Parameters", "Passes", "Valid", "Unique", "Novel"), rows)
 
 # %% [markdown]
-# Our figures are by seed. A molecule in several
-# pieces counts as valid above; {{graph.whole}} of samples are valid and in one piece. The rows are
-# not like for like. Uniqueness falls as more are drawn, and the study draws 4,096. DiGress is given
-# the atom count, and we take its figures from later papers' tables.
+# Our figures are by seed. A molecule in several pieces counts as valid above; {{graph.whole}} of
+# samples are valid and in one piece. The rows are not like for like. Uniqueness falls as more are
+# drawn, and the study draws 4,096. DiGress is given the atom count, and we take its figures from
+# later papers' tables.
 #
 # ## Validity can be bought
 #
@@ -446,9 +449,10 @@ for ax, share, label in zip(
     ax.set(xlabel=label, xlim=(-0.03, 1.08))
     ax.xaxis.set_major_formatter("{x:.0%}")
 for T, *at in zip(experiment.TEMPERATURES, qm9["trade"], validity, strict=False):
-    axes[1].annotate(T, at, (5, 0), textcoords="offset points", va="center")
+    axes[1].annotate(f"T = {T}", at, (5, 0), textcoords="offset points", va="center")
 axes[0].set_ylabel("valid")
 axes[0].yaxis.set_major_formatter("{x:.1%}")
+axes[0].locator_params("y", steps=[1, 2, 5])
 figures.legend(fig, ax)
 page.recorded("drawn.valid", likeliest["valid"].mean(), ".1%")
 page.recorded("drawn.unique", uniqueness(likeliest), ".0%")

@@ -13,9 +13,10 @@
 # %% [markdown]
 # # The standard Sudoku benchmark measures nothing
 #
-# **What does a high score on SATNet's Sudoku puzzles show?** Very little. The two simplest rules
-# of pencil-and-paper Sudoku solve {{satnet.singles}} of its {{satnet.count}} test puzzles with no
-# guess and no learning, and the way the puzzles were made guarantees it.
+# **What does a high score on SATNet's Sudoku puzzles show?** Nothing about reasoning. The two
+# simplest rules of pencil-and-paper Sudoku, called *singles*, solve {{satnet.singles}} of its
+# {{satnet.count}} test puzzles with no guess and no learning, and for the generator that seems to
+# have made them we prove that this must be so.
 #
 # The study that we test {cite:p}`study2026` found this, and replaced the benchmark with a harder
 # one, of which it says the same rules solve {{hard.singles.reported}}. That figure comes from a
@@ -148,8 +149,10 @@ page.verdict(
 # %% [markdown]
 # ### Why it has to be so
 #
-# The generator behind such puzzles starts from a full grid, visits the cells in a random order, and
-# empties a cell only if a hidden single could put its digit straight back.
+# SATNet's paper does not say how its puzzles were made. They behave like those of
+# {cite:t}`park2016`, from whom it takes a baseline. That generator starts from a full grid, visits
+# the cells in a random order, and empties a cell only if a hidden single could put its digit
+# straight back.
 #
 # > **Claim.** Hidden singles solve every puzzle that is made this way, in whatever order they are
 # > applied.
@@ -181,7 +184,7 @@ from_public("satnet.clues", satnet["clues"], ".1f")
 # test puzzles. They are not stored: a seed gives the same bytes on any machine.
 #
 # Besides singles there are two baselines. *Greedy* gives the cell with the fewest candidates its
-# lowest one, and never goes back. *Search* is greedy with backtracking.
+# lowest one, and never goes back. *Search* is here greedy with backtracking, as in the study.
 
 # %% tags=["hide-input"]
 training = PuzzleSet(split="train").load()
@@ -218,7 +221,7 @@ page.verdict(
     "Greedy fails on minimal puzzles, and search is cheap",
     "Greedy solves {{hard.greedy.reported}}; search visits {{hard.nodes.reported}} boards a puzzle;"
     " {{hard.clues.reported}} clues.",
-    "{{hard.greedy}}, {{hard.nodes}} boards and {{hard.clues}} clues.",
+    "Greedy solves {{hard.greedy}}; search visits {{hard.nodes}} boards; {{hard.clues}} clues.",
 )
 
 # %% [markdown]
@@ -226,10 +229,12 @@ page.verdict(
 #
 # ### The bug
 #
-# The study's sweep for hidden singles works out the candidates once, and then writes digits without
-# updating them. Once a digit has been written in one place, its other candidates in that unit are
-# out of date. If just one of those cells is still empty, it looks like the digit's only place, and
-# the digit is written again. Here is a rule with that flaw.
+# The study's sweep for hidden singles
+# ([`propagate`](https://github.com/GIND123/MSML612/blob/bafba53/src/sudoku_validate.py)) works out
+# the candidates once, and then writes digits without updating them. Once a digit has been written
+# in one place, its other candidates in that unit are out of date. If just one of those cells is
+# still empty, it looks like the digit's only place, and the digit is written again. Here is a rule
+# with that flaw.
 
 
 # %%
@@ -268,8 +273,8 @@ for ax, cells, title in zip(
     ax.set_title(title)
 page.figure(
     fig,
-    "One puzzle under both rules. With stale candidates a sweep writes digits twice (red), and the"
-    " puzzle is counted as beyond singles.",
+    "One puzzle under both rules. With stale candidates a sweep writes digits twice (orange), and"
+    " the puzzle is counted as beyond singles.",
     "The same Sudoku twice: on the left partly filled with some wrong digits, on the right solved.",
 )
 page.verdict(
@@ -285,7 +290,7 @@ page.quoted("margin.reported", "33")
 page.computed("beyond.count", len(stuck))
 
 # %% [markdown]
-# The study's model is not affected, but its margin over singles is: {{margin}} times, not
+# The accuracy of the study's model stands, but it is {{margin}} times that of singles, and not
 # {{margin.reported}}.
 #
 # ### The puzzles that are left
@@ -311,7 +316,8 @@ page.download(
 # ## Few clues is not the same as hard
 #
 # Stopping the generator early leaves more clues. At any one count those puzzles are harder than
-# RRN's, which are 17-clue puzzles with cells of the solution added at random.
+# those of Recurrent Relational Networks (RRN) {cite:p}`palm2018`, which are 17-clue puzzles with
+# cells of the solution added at random.
 
 # %% tags=["hide-input"]
 floors = [22, 24, 26, 28, 30, 32, 34, 36, 38, 40]
@@ -324,7 +330,9 @@ for method, marker, label in (("singles", "o", "singles"), ("naked", "s", "naked
     ax.plot(mean_clues, shares, marker=marker, label=f"{label}, our generator")
 k, n, right = np.transpose(public["rrn"]["by_clues"])
 ax.plot(k, right / n, marker="^", label="singles, RRN's test set")
-ax.plot([30, 26, 22], [0.275, 0.042, 0.033], "x", color=figures.INK, label="singles, as reported")
+ax.plot(
+    [30, 26, 22], [0.275, 0.042, 0.033], "x", ms=9, color=figures.INK, label="singles, as reported"
+)
 ax.set(xlabel="clues", xticks=range(16, 42, 2))
 figures.percent(ax, "boards solved")
 fig.legend(loc="outside upper center", ncols=2)
@@ -332,8 +340,8 @@ from_public("rrn.17", right[0] / n[0], ".0%")
 page.figure(
     fig,
     "Singles solve {{rrn.17}} of RRN's 17-clue puzzles, the fewest that a puzzle can have. Our"
-    " generator seldom gets under 23; the study's lowest point is drawn at its target of 22. With"
-    " the bug, singles do little better than naked singles alone.",
+    " generator seldom gets under 23; the study's lowest point is drawn at its target of 22. The"
+    " study's figures for singles lie near our curve for naked singles alone.",
     "Boards solved against the number of clues, rising towards 100% at 40 clues.",
 )
 
@@ -346,7 +354,8 @@ page.verdict(
     "corrected" if min(np.subtract(true, stale)) > 0.2 else "inconclusive at this scale",
     "Singles collapse at 30, 26 and 22 clues",
     page.quoted("floors.reported", "27.5%, 4.2%, 3.3%"),
-    f"{page.computed('floors.singles', true, '.0%')}. With stale candidates,"
+    f"{page.computed('floors.singles', true, '.0%')} at those targets, of which the last averages"
+    f" {page.computed('floors.clues', mean_clues[0], '.1f')} clues. With stale candidates,"
     f" {page.computed('floors.flawed', stale, '.0%')}.",
 )
 
@@ -400,7 +409,7 @@ page.verdict(
     "reproduced" if near and not any(seen.values()) else "not reproduced",
     "One seed grid leaks, and a random fill does not",
     f"{page.quoted('leaked.reported', '767')} of 1,000 test solutions seen, and then none.",
-    "{{leaked.pattern}}, and then {{leaked.hard}}.",
+    "{{leaked.pattern}} from one seed grid, and {{leaked.hard}} from random fills.",
 )
 
 # %% [markdown]
@@ -410,10 +419,11 @@ page.verdict(
 #
 # ## The same audit of other sets
 #
-# RRN's test set {cite:p}`palm2018` has 1,000 puzzles for each clue count from 17 to 34, made from
+# RRN's test set has 1,000 puzzles for each clue count from 17 to 34, made from
 # Gordon Royle's list. top1465 (magictour.free.fr) and the hardest puzzles of the Enjoy Sudoku
-# Players' Forum were collected to be difficult. *Nodes* counts the states of a search that applies
-# singles and locked candidates between guesses; 1 means that it never guessed.
+# Players' Forum were collected to be difficult. *Nodes* counts the states of the faster search that
+# our commands use. Between guesses it applies singles and *locked candidates*: a digit that is
+# confined to where a box meets a line leaves the rest of both. So 1 means that it never guessed.
 
 # %% tags=["hide-input"]
 rows = []
@@ -439,8 +449,8 @@ page.table(header, rows)
 #
 # ## What a small model makes of it
 #
-# Finally, train the looped denoiser of [the last chapter](method.ipynb) on {{model.data}}. It has
-# {{model.parameters}} parameters and takes {{model.minutes}} minutes of one core.
+# Finally, train the looped denoiser of [the previous chapter](method.ipynb) on {{model.data}}. It
+# has {{model.parameters}} parameters and takes {{model.minutes}} minutes of one core.
 
 # %% tags=["hide-input"]
 (result,) = gather(saturation.jobs(scale, seed)).values()

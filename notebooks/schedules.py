@@ -97,11 +97,14 @@ page.setting("live.how", f"{len(x_0):,} fresh sums right in {passes} pass{'es' *
 for name, model in models.items():
     found = decode(model, like(model, question(x_0)), decoding.policy()).x.numpy()
     page.computed(f"live.{name}", (found == x_0).all(1).mean(), ".0%", tolerance=0.02)
+page.recorded("first.once", by_seed(trained("matched"))[0], ".0%")
 TokenStepper(models, question(x_0)[0], decoding.policy(), "0123456789", x_0[0], (n, 2 * n))
 
 # %% [markdown]
-# Those are two operands and then their sum, each with its units first, as the first seed of each
-# kind decodes them. They have just got {{live.uniform}} and {{live.matched}} of {{live.how}}.
+# Those are two operands and then their sum, each with its units first. Bold digits are committed,
+# and the rest are guesses, paler when less sure. The *uniform* model has just got {{live.uniform}}
+# of {{live.how}}. The *matched* one was trained for one pass, and has never seen a partial answer.
+# It got {{live.matched}}, and in one pass gets {{first.once}} of the test sums.
 #
 # ## The state that every decode starts from
 #
@@ -120,6 +123,7 @@ page.source(masking.uniform_ratios, masking.matched_ratios)
 page.source(masking.corrupt_with_mass)
 first = trained("matched")[0]
 page.recorded("parameters", first.record["parameters"])
+page.setting("layers", first.run.recipe.model.layers)
 page.setting("steps", first.run.steps, ",")
 page.setting("size", experiment.test(scale, n).size, ",")
 page.timing("seconds", first.record["cost"]["cpu_seconds"])
@@ -128,11 +132,12 @@ page.says("rates", best_rate(experiment.search()) == experiment.RATE, "the best"
 # %% [markdown]
 # ## The edge of learning
 #
-# Each model has {{parameters}} parameters, and takes {{steps}} steps in {{seconds}} seconds. An
-# answer always has one digit more than the operands, so its length tells nothing. We test on
-# {{size}} random sums, and on as many *long carry chains*. In those, half of the places or more in
-# a row add up to 9, and a carry enters them half of the time: guessing that carry gets about 50% at
-# most. A model has *learned* if it gets {{enough}} of the random sums in one pass.
+# Each model has {{layers}} layers and {{parameters}} parameters, and takes {{steps}} steps in
+# {{seconds}} seconds. An answer always has one digit more than the operands, so its length tells
+# nothing. We test on {{size}} random sums, and on as many *long carry chains*. In those, half of
+# the places or more in a row add up to 9, and a carry enters them half of the time: guessing that
+# carry gets about 50% at most. A model has *learned* if it gets {{enough}} of the random sums in
+# one pass.
 
 # %% tags=["hide-input"]
 rows = {}
@@ -163,9 +168,9 @@ page.verdict(
     evidence.gain(gain[1], 0.233),
     "On addition, training for one pass buys one-pass accuracy",
     f"By {page.quoted('gain.reported', '23 points at 12 digits, and 99.9 at 20')}.",
-    f"By {gain[0]} at {{{{digits}}}} digits, or"
-    f" {evidence.gap('paired', compare(matched, uniform, OBJECTIVE, paired=True))} if seeds are"
-    f" paired, as we had not planned. At {far}: {lead('far', *further[:2], OBJECTIVE)[0]}.",
+    f"By {gain[0]} at {{{{digits}}}} digits, and {lead('far', *further[:2], OBJECTIVE)[0]} at"
+    f" {far}. An unplanned analysis that pairs the seeds gives"
+    f" {evidence.gap('paired', compare(matched, uniform, OBJECTIVE, paired=True))} at the former.",
 )
 longer = lead("longer", matched, twice, OBJECTIVE, "steps")
 longer_far = lead("longer.far", further[0], further[2], OBJECTIVE, "steps")
@@ -173,9 +178,10 @@ page.verdict(
     "compute",
     evidence.gain(longer[1], 0.233),
     "The gain survives a baseline with twice the compute",
-    "Said in its summary, of 20 digits, but that control had not finished. At 16 digits one such"
-    " baseline of two learns.",
-    f"The lead is then {longer[0]} at {{{{digits}}}} digits, and {longer_far[0]} at {far}.",
+    "Its summary claims this at 20 digits, where the control had not finished. At 16 digits, one of"
+    " two such baselines learns.",
+    f"One-pass training less that baseline: {longer[0]} at {{{{digits}}}} digits, and"
+    f" {longer_far[0]} at {far}.",
 )
 
 # %% [markdown]
@@ -186,12 +192,13 @@ page.verdict(
 # ## Is it the mass?
 #
 # If the fully masked state is what counts, accuracy should follow its share of training.
-# *Any-budget* training draws a $K$ for each example and tells the model, so that {{mass.any}} of
-# its examples are fully masked.
+# *Any-budget* training draws a $K$ from 1, 2, 4, …, {{most.K}} for each example and tells the
+# model, so that {{mass.any}} of its examples are fully masked.
 
 # %% tags=["hide-input"]
 Ks = 2 ** np.arange(experiment.BUDGETS)
 diluted = np.mean([np.mean((np.arange(1, K + 1) / K) ** (n + 1)) for K in Ks])
+page.setting("most.K", Ks[-1])
 page.computed("mass.any", diluted, ".0%")
 masses = {f"mass {mass}": mass for mass in experiment.MASSES}
 masses |= {"uniform": 1 / (n + 2), "any budget": diluted, "matched": 1}
@@ -199,10 +206,12 @@ rows = {
     f"{name}, " * (not name.startswith("mass")) + f"{mass:.0%}": (trained(name), ONE)
     for name, mass in sorted(masses.items(), key=lambda pair: pair[1])
 }
+rises = (np.diff([by_seed(*row).mean() for row in rows.values()]) >= 0).all()
 dots(
     rows,
-    "One pass, by the share of training examples that are fully masked. Of the models that never"
-    " see that state, {{none.learned}} learned to decode from it.",
+    f"One-pass accuracy {page.says('rises', rises, 'rises', 'does not rise')} steadily with the"
+    " share of training examples that are fully masked, which labels each row. Of the models that"
+    " never see that state, {{none.learned}} learned to decode from it.",
     "Exact match of each seed, for each share of fully masked examples.",
 )
 none, half = (right(trained(f"mass {mass}")) for mass in (0, 0.5))
@@ -293,6 +302,7 @@ page.verdict(
 # A carry that ripples needs a layer a digit, and one that looks ahead needs $\log n$. A random sum
 # cannot tell them apart, since its longest chain is itself about $\log n$. So half of these models'
 # training sums are long chains, and they have learned only if they get {{enough}} of both kinds.
+# That mix can help on random sums too, so the counts are not those of the first figure.
 
 # %% tags=["hide-input"]
 deep = {
@@ -335,8 +345,8 @@ page.verdict(
     "reproduced" if known and least[-1] / least[0] < longest / shortest else evidence.INCONCLUSIVE,
     "The depth needed grows more slowly than n",
     f"{page.quoted('depth.reported', '2, 2, 3')} layers at 4, 8 and 16 digits, read as log n.",
-    f"{page.recorded('least', least)} layers, for more than half of the seeds. As the table shows,"
-    " these lengths cannot tell log n from a constant."
+    f"{page.recorded('least', least)} layers, for more than half of the seeds. These"
+    " lengths cannot tell log n from a constant."
     if known
     else "At some length, no depth learns with most seeds.",
 )
@@ -351,9 +361,9 @@ for key, text in looped.items():
     page.setting(key, text)
 
 # %% [markdown]
-# The study did not try loops. A looped layer can do what depth does, but at the greatest length
-# fewer seeds learn. On its random sums, three loops lead a single loop by {{looped}}, and three
-# distinct layers lead three loops by {{stacked}}.
+# The study did not try loops. A looped layer keeps up with a stack on the shortest sums, and falls
+# behind on longer ones. On random sums of the greatest length, three loops lead a single loop by
+# {{looped}}, and three distinct layers lead three loops by {{stacked}}.
 #
 # ## A failure can be faked
 #
@@ -364,9 +374,11 @@ for key, text in looped.items():
 # %% tags=["hide-input"]
 arms = {"the chosen rate": "matched", "three times it": experiment.HOT}
 arms |= {"and a longer warm-up": experiment.WARMED}
+page.recorded("by.rate", [by_seed(trained(name)).mean() for name in arms.values()], ".0%")
 dots(
     {label: (trained(name), ONE) for label, name in arms.items()},
-    "The matched model in one pass, with nothing changed but its learning rate and warm-up.",
+    "With nothing changed but its learning rate and warm-up, the matched model's mean on random"
+    " sums in one pass is, from the top, {{by.rate}}.",
     "Exact match of each seed, for three schedules of the learning rate.",
 )
 hot = right(trained(experiment.HOT))

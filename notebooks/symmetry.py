@@ -14,13 +14,17 @@
 # # Symmetry saves nearly all the training
 #
 # **How little training does a good learned Sudoku solver need?** About {{minutes}} minutes of one
-# core. A looped denoiser of {{parameters}} parameters then solves {{minimal.solved}} of fresh
-# minimal puzzles, the [hard benchmark](saturation.ipynb). The study {cite:p}`study2026` reports
-# {{minimal.rival}} on its own such puzzles, and we count its training at {{ratio}} times our FLOPs.
+# core. A looped denoiser of {{parameters}} parameters then solves {{minimal.solved}} of
+# {{minimal.size}} fresh [minimal puzzles](saturation.ipynb). The study {cite:p}`study2026` reports
+# {{minimal.rival}} on its own minimal puzzles, and we count its training at {{ratio}} times our
+# FLOPs. That ratio includes our optimiser and our data. Against a plain transformer with that
+# optimiser, the symmetric model reaches {{early.solved}} with {{early.ratio}} times fewer FLOPs
+# than take the plain one to {{plain.long}}.
 #
-# It has an advantage: it is told which cells share a row, a column or a box, which the study's
-# model must learn. It is told no rule. While it decodes it consults no solver, checker or answer,
-# and it halts on its own confidence. Here it is, running in your browser.
+# Our model has an advantage: it is told which cells share a row, a column or a box, which the
+# study's model must learn. It is told no rule. While it decodes it consults no solver, checker or
+# answer, and it halts on its own confidence. Here it is, running in your browser. A *doubted* guess
+# is one that it now rates under a half.
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
 scale = "book"  # retrains: book; quick (one seed, a twentieth of the steps); paper (ten times)
@@ -97,7 +101,7 @@ SolverStepper(model, decoding=decoding)
 # columns share their $W_g$.
 #
 # $$\begin{aligned} u &= h + e, \qquad m = \tfrac14 \mathrm{relu}(W u), \\
-# z &= W_u u + \textstyle\sum_g W_g \sum_{q \in g} m_q, \\
+# z &= W_u u + \textstyle\sum_g W_g \sum_{j \in g} m_j, \\
 # h &\leftarrow \mathrm{norm}\big(u + W_o\, \mathrm{relu}(z)\big). \end{aligned}$$
 
 # %% tags=["remove-input"]
@@ -128,7 +132,7 @@ page.says("equivariant", error < 1e-9, "agree to nine decimal places", "differ")
 # The model keeps its state from pass to pass, so it can think for as long as we let it. Trained for
 # {{short}} steps to do only that, it solves {{no-guesses.0.mean}} of minimal puzzles. On the rest
 # it is still unsure after {{few}} loops. Cross-entropy rewards a model for hedging where it cannot
-# work out the answer. A guess can break that deadlock, if it can be taken back.
+# work out the answer. A guess can break that deadlock.
 
 # %% tags=["hide-input"]
 PASSES, SHORT = 40, experiment.BUDGETS[-1]
@@ -166,10 +170,10 @@ axes[1].set(xlabel="loops", ylabel="cells, by first guess", yticks=[], xlim=0)
 axes[1].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 page.figure(
     fig,
-    "Left: the puzzles among a hundred on which that model stalls. Its doubt settles on some and"
-    " wanders on others, while a model with the same budget and revisable guesses finishes most."
-    " Right: its guesses on one of them, each from when it is made until it is withdrawn or the"
-    " model halts.",
+    "Left: the puzzles among a hundred on which the model without guesses stalls (grey). A model"
+    " with the same budget and revisable guesses (green) mostly becomes sure of them; its entropy"
+    " jumps where it starts afresh. Right: the second model's guesses on one of them, each from"
+    " when it is made until it is withdrawn or the model halts.",
     "Left, entropy against loops: grey lines stay high and green ones fall to zero. Right, bars for"
     " right and wrong guesses against loops.",
 )
@@ -198,8 +202,10 @@ page.source(GuessingRecipe.step)
 
 # %% [markdown]
 # It trains only on puzzles that we made: generated ones that singles cannot finish, and three
-# tiers, *few clues*, *hard* and *hardest*, that were bred by changing a clue at a time and keeping
-# the best. Separate lineages give the validation puzzles, on which every setting was chosen.
+# tiers, *few clues*, *hard* and *hardest*, that were bred by changing a clue at a time. The last
+# two were bred for *resistance*: try each candidate, apply the simple rules, and count the tries
+# that decide nothing for each one that decides something. Separate lineages give the validation
+# puzzles, on which every setting was chosen.
 #
 # ## Results
 #
@@ -215,7 +221,7 @@ outcomes = {name: [run.outcomes(test) for run in solvers] for name, test in test
 RIVALS = {
     "minimal": ("fresh minimal puzzles", "99.70%", "the study, on its own minimal puzzles"),
     "rrn": ("RRN's test set", "99.5%", "Recurrent Transformer, on RRN's training set"),
-    "seventeen": ("those with 17 clues", "96.7%", "that and RRN, on RRN's training set"),
+    "seventeen": ("those with 17 clues", "96.7%", "Recurrent Transformer and RRN, likewise"),
     "top1465": ("top1465", "", ""),
     "forum-hardest": ("the forum's hardest", "", ""),
 }
@@ -227,16 +233,19 @@ rows = []
 for name, (label, rival, source) in RIVALS.items():
     if found := outcomes.get(name):
         shares = [each["solved"].mean() for each in found]
-        page.recorded(f"{name}.solved", shares[chosen], ".2%")
+        page.recorded(f"{name}.solved", shares[chosen], ".2%" if name == "minimal" else ".0%")
+        size = page.setting(f"{name}.size", len(found[0]["solved"]), ",")
         rows.append(
             (
-                f"{label} ({len(found[0]['solved']):,})",
+                f"{label} ({size})",
                 page.recorded(f"{name}.seeds", shares, ".2%"),
                 page.recorded(f"{name}.loops", np.mean([each["loops"] for each in found]), ",.0f"),
                 rival and f"{page.quoted(f'{name}.rival', rival)}: {source}",
             )
         )
-page.table(("Test set", "Solved, by seed", "Mean loops", "Published, and trained on"), rows)
+page.table(
+    ("Test set", "Solved, by seed", "Mean loops", "Published result, and training data"), rows
+)
 pooled = {
     k: np.array([np.hstack([outcomes[t][i][k] for t in tests]) for i in range(len(seeds))])
     for k in ("solved", "loops", "resistance")
@@ -251,7 +260,8 @@ page.verdict(
     if min(each["solved"].mean() for each in outcomes["minimal"]) >= 0.997
     else "not reproduced",
     "A small looped denoiser can solve nearly every minimal puzzle",
-    "{{minimal.rival}}, with 212,000 parameters and no knowledge of the board.",
+    f"{{{{minimal.rival}}}}, with {page.quoted('rival.parameters', '212,000')} parameters and no"
+    " knowledge of the board.",
     "{{minimal.seeds}}, with {{parameters}} parameters and the board's structure built in.",
 )
 
@@ -269,22 +279,21 @@ for name, style in zip(tests, ("-", "--", "-.", ":"), strict=False):
     axes[0].plot(budgets, np.mean(within, 1), style, label=RIVALS[name][0])
 figures.log_axis(axes[0], [R * 4**i for i in range(6)], "loops allowed")
 figures.percent(axes[0], "boards solved")
-EDGES = (0, 1, 3, 30)
-grade = np.digitize(pooled["resistance"][0], EDGES) - 1
+BINS = "under 1", "1 to 3", "3 to 30", "over 30"
+grade = np.digitize(pooled["resistance"][0], (1, 3, 30))
 present = np.unique(grade)
 for most, colour, marker in ((64, figures.GREY, "x"), (budgets[-1], figures.INK, "o")):
     shares = [
         (pooled["solved"] & (pooled["loops"] <= most))[:, grade == g].mean(1) for g in present
     ]
     figures.curve(axes[1], present, shares, f"in {most:,} loops", marker, color=colour)
-axes[1].set_xticks(present, [f"{EDGES[g]}+\n({(grade == g).sum():,})" for g in present])
-axes[1].set_xlabel("resistance (puzzles)")
+axes[1].set_xticks(present, [f"{BINS[g]}\n({(grade == g).sum():,})" for g in present])
+axes[1].set_xlabel("resistance, and the number of puzzles")
 axes[1].legend(loc="lower left")
 figures.legend(fig, axes[0])
 page.figure(
     fig,
-    "Harder puzzles take more loops. A puzzle's resistance is the number of guesses that simple"
-    " rules leave undecided, for each one that they refute or carry to the solution.",
+    "Harder puzzles take more loops. The right panel pools the test sets.",
     "Left, boards solved against loops for each test set. Right, boards solved against resistance.",
 )
 
@@ -318,7 +327,9 @@ page.timing("early.seconds", ladder[2][0].record["cost"]["cpu_seconds"])
 plain = [list(gather(row).values()) for row in experiment.plain()]
 (test,) = experiment.plain()[0][0].evaluations
 shares = [np.resize(solved(runs, test).mean(1), len(plain[0])) for runs in plain]
-page.recorded("plain.solved", [np.mean(share) for share in shares], ".0%")
+for budget, share in zip(("short", "long"), shares, strict=True):
+    page.recorded(f"plain.{budget}", np.mean(share), ".0%")
+page.recorded("early.ratio", cost(plain[-1]) / cost(ladder[2]), ".0f")
 page.setting("plain.loops", test.decoding.K * plain[0][0].run.recipe.model.loops)
 figures.curve(ax, list(map(cost, plain)), shares, "plain looped transformer", "s")
 ax.plot(theirs / 1e15, 0.997, "*", color=figures.INK, markersize=9, label="the study, as reported")
@@ -327,10 +338,11 @@ figures.percent(ax, "minimal puzzles solved")
 ax.legend(loc="lower right")
 page.figure(
     fig,
-    "Our solver takes {{ours}} PFLOP. The study's takes {{theirs}} at one forward pass a step, and"
-    " its objective makes two. With {{early.flops}} PFLOP, or {{early.seconds}} seconds, the"
-    " symmetric model already solves {{early.solved}}. It gets at most {{few}} loops a puzzle here,"
-    " and the plain one {{plain.loops}}. Small dots are seeds; the longer plain run has one.",
+    "Our solver takes {{ours}} PFLOP. The study's takes {{theirs}}, or twice that if its"
+    " objective's second call of the model is counted. With {{early.flops}} PFLOP, or"
+    " {{early.seconds}} seconds, the symmetric model already solves {{early.solved}}. It gets at"
+    " most {{few}} loops a puzzle here, and the plain one {{plain.loops}}. Small dots are seeds;"
+    " the longer plain run has one.",
     "Accuracy against training FLOPs on a log scale. The symmetric curve lies far to the left.",
 )
 
@@ -379,10 +391,10 @@ page.says("rates", best == experiment.RATE, "the best", "not the best")
 
 # %% [markdown]
 # The architecture matters most. In this recipe a transformer solves nothing, though in its own it
-# reaches {{plain.solved}} at the two budgets above. The irrevocable recipe, which has no restarts
-# either, loses least, and a hundred bred puzzles cannot tell it from the full one. Next we keep the
-# full solver's weights, and change only how it decodes. Both tables allow {{few}} loops, and the
-# bred puzzles are validation data.
+# reaches {{plain.short}} and {{plain.long}} at the two budgets above. The irrevocable recipe, which
+# has no restarts either, loses least, and a hundred bred puzzles cannot tell it from the full one.
+# Next we keep the full solver's weights, and change only how it decodes. Both tables allow {{few}}
+# loops, and the bred puzzles are validation data.
 
 # %% tags=["hide-input"]
 COLUMNS = {"minimal": "Minimal", "hardest": "Bred hardest", "forum-hardest": "The forum's hardest"}
@@ -393,7 +405,7 @@ for (how, source), test in experiment.redecoded(scale).items():
 page.table(("Decoded with", *COLUMNS.values())[: len(rows["revisable"])], rows.values())
 
 # %% [markdown]
-# After its longer training the solver can do without guesses on nearly all ordinary puzzles. They
+# After its longer training the solver can do without guesses on nearly all minimal puzzles. They
 # count on the hardest. With so few loops, restarts help on the puzzles that chose our settings, and
 # cost a little on the forum's.
 
@@ -419,12 +431,13 @@ page.table(("Puzzles", "Boards solved, by seed", "Blanks right"), rows)
 
 # %%
 fresh = generate(10_000 if full else samples, seed + 1)
-search(fresh.puzzles[:1])  # compiles
+many = np.resize(fresh.puzzles, (10_000, 81))  # or we would time little but the call
+search(many[:1])  # compiles
 began = time.perf_counter()
 last = guess(model, fresh.puzzles, decoding)
 between = time.perf_counter()
-search(fresh.puzzles, threads=1)
-slower = (between - began) / (time.perf_counter() - between)
+search(many, threads=1)
+slower = (between - began) / (time.perf_counter() - between) * len(many) / len(fresh)
 
 # %% tags=["remove-input"]
 page.setting("live.size", len(fresh), ",")
@@ -435,7 +448,7 @@ page.computed("loop.theirs", counter.get_total_flops() / reported.recipe.model.l
 
 # %% [markdown]
 # The model has just solved {{live.solved}} of {{live.size}} fresh puzzles, and took about
-# {{slower}} times as long as backtracking search, which solves them all. One of its loops costs
+# {{slower}} times as long a puzzle as our search, which solves them all. One of its loops costs
 # {{loop.flops}} MFLOP, against {{loop.theirs}} for one of the study's. [The
 # manual](../book/reference/speed.md) has its speed.
 #

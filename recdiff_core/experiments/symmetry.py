@@ -159,7 +159,7 @@ def examples() -> dict[str, str]:
         "hard": PuzzleSet("hard", "validation"),
         "hardest": PuzzleSet("hardest", "validation"),
         "few clues": PuzzleSet("few-clues", "validation"),
-        "ordinary": PuzzleSet(),
+        "minimal": PuzzleSet(),
         "6×6": SIZES[6],
     }
     return {name: to_lines(s.load(1).puzzles).strip() for name, s in sets.items()}

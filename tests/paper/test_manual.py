@@ -2,7 +2,6 @@ import os
 import re
 import subprocess
 import sys
-from itertools import product
 from pathlib import Path
 
 import click
@@ -15,13 +14,12 @@ MANUAL = Path(__file__).parents[2] / "book" / "reference"
 
 
 def test_the_python_examples_run_from_the_wheel_and_the_model_learns(installed, tmp_path):
-    lines = (" ".join([*half, "|", *half[::-1]]) for half in product("abcde", repeat=4))
-    (tmp_path / "mirror.txt").write_text("\n".join(lines))
     printed, environment = [], os.environ | {"PYTHONPATH": str(installed.parent)}
     for code in re.findall(r"```python\n(.*?)```", (MANUAL / "python.md").read_text(), re.S):
         (script := tmp_path / "example.py").write_text(code)
         command = [sys.executable, script]
         printed.append(subprocess.check_output(command, cwd=tmp_path, env=environment, text=True))
+    del printed[0]  # which wrote the data
     assert float(printed[0].split()[0]) > 0.9 and "95% interval" in printed[0]
     assert "pass 2, committed" in (tmp_path / "steps.html").read_text()
     assert printed[1].startswith("3.434") and "UNMATCHED in batch" in printed[2]
