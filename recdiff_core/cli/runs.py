@@ -35,17 +35,17 @@ def train(
     """Train what is missing or stale of an experiment, or of a .py file."""
     from recdiff_core import experiments
     from recdiff_core.paper.parameters import overrides
-    from recdiff_core.runs import grid
+    from recdiff_core.runs import grid, planning
 
     function = experiments.find(experiment)
-    jobs = grid.merged(function(**overrides(given, experiments.defaults(function))))
+    jobs = planning.merged(function(**overrides(given, experiments.defaults(function))))
     ours = experiment in experiments.names() and not given
     require(ours or not ship, "--ship is for the book's own experiments at their defaults")
     require(slurm or not sbatch, "--sbatch goes with --slurm")
     require(not (slurm and (ship or how["workers"])), "--slurm takes neither --ship nor --workers")
     if dry_run or not slurm:  # the node that submits need not have the device
         require_device(how["device"])
-    works = grid.plan(jobs, thorough=True)
+    works = planning.plan(jobs, thorough=True)
     if dry_run:
         return report_cost(works, len(jobs), how["device"], as_json)
     click.echo(f"{len(works)} of {len(jobs)} runs have work left", err=True)

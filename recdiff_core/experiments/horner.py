@@ -9,7 +9,7 @@ from recdiff_core.horner.cells import SweepCell
 from recdiff_core.horner.examples import Primes
 from recdiff_core.horner.fixed_width import CellRecipe, Products, Steps
 from recdiff_core.horner.sweep import AwkwardSteps, SweepRecipe
-from recdiff_core.runs.grid import shipped
+from recdiff_core.runs.planning import shipped
 from recdiff_core.runs.spec import Evaluation, Job, Run
 
 RATES = (2e-3, 6e-3, 2e-2)

@@ -11,7 +11,7 @@ from recdiff_core.diffusion.revise import Revising
 from recdiff_core.experiments import recursion, seeds
 from recdiff_core.jit import in_threads, slices
 from recdiff_core.models.symmetric import Symmetric
-from recdiff_core.runs.grid import shipped
+from recdiff_core.runs.planning import shipped
 from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.sudoku.board import to_lines
 from recdiff_core.tasks.sudoku.denoiser import digits

@@ -8,7 +8,8 @@ import submitit
 
 from recdiff_core.disk import cache_dir
 from recdiff_core.errors import InputError, require
-from recdiff_core.runs.grid import Work, complete
+from recdiff_core.runs.grid import complete
+from recdiff_core.runs.planning import Work
 from recdiff_core.runs.spec import Job
 from recdiff_core.runs.trainer import using_threads
 

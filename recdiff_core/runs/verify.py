@@ -7,7 +7,7 @@ from recdiff_core.errors import MissingData
 from recdiff_core.progress import bar
 from recdiff_core.runs import store
 from recdiff_core.runs.checks import evaluation_fault, run_fault
-from recdiff_core.runs.grid import merged, shipped
+from recdiff_core.runs.planning import merged, shipped
 from recdiff_core.runs.spec import Job, key
 
 

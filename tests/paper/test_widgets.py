@@ -17,7 +17,7 @@ from recdiff_core.paper.widgets.graphs import BUILT_IN, GraphStepper
 from recdiff_core.paper.widgets.horner import HornerStepper
 from recdiff_core.paper.widgets.solver import SolverStepper
 from recdiff_core.paper.widgets.tokens import SudokuStepper, TokenStepper
-from recdiff_core.runs.grid import shipped
+from recdiff_core.runs.planning import shipped
 from recdiff_core.tasks.families import GRAPHS
 from recdiff_core.tasks.listed import by_rule, named
 from recdiff_core.tasks.sudoku.board import ruled, to_lines

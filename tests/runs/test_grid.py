@@ -11,7 +11,7 @@ from toys import Line, Slope, same_weights
 
 from recdiff_core import disk
 from recdiff_core.errors import CheckFailed, InputError
-from recdiff_core.runs import checks, grid, result, store, trainer
+from recdiff_core.runs import checks, grid, planning, result, store, trainer
 from recdiff_core.runs.spec import Job, Run
 
 pytestmark = pytest.mark.usefixtures("no_records")
@@ -57,16 +57,16 @@ def test_weights_ship_only_where_asked_for():
     job = replace(JOB, weights=False)
     grid.complete(job)
     grid.ship(job)
-    assert not grid.fault(grid.shipped(RUN), job, thorough=True)
-    assert grid.fault(grid.shipped(RUN), JOB) == "its weights are missing"
+    assert not planning.fault(planning.shipped(RUN), job, thorough=True)
+    assert planning.fault(planning.shipped(RUN), JOB) == "its weights are missing"
 
 
 def test_a_parent_is_planned_before_its_warm_start(fits):
     child = Run(Line(), 5, warm_start=RUN)
-    assert [work.job.run for work in grid.plan([Job(child)])] == [RUN, child]
+    assert [work.job.run for work in planning.plan([Job(child)])] == [RUN, child]
     grid.complete(Job(child))
     assert fits == [RUN, child]
-    assert grid.cached(child).record["parent"] == grid.cached(RUN).record["weights"]
+    assert planning.cached(child).record["parent"] == planning.cached(RUN).record["weights"]
 
 
 def test_long_training_does_not_start_unasked(fits):
@@ -79,19 +79,19 @@ def test_long_training_does_not_start_unasked(fits):
 
 def test_a_diverged_run_is_not_stored_and_stops_no_other():
     bad = Job(Run(Line(slope=1e30), 5))
-    errors = dict(grid.execute(grid.plan([bad, JOB]), workers=1))
+    errors = dict(grid.execute(planning.plan([bad, JOB]), workers=1))
     assert "diverged" in errors[bad] and errors[JOB] is None
-    assert [work.job for work in grid.plan([bad, JOB])] == [bad]
+    assert [work.job for work in planning.plan([bad, JOB])] == [bad]
 
 
 @pytest.mark.parametrize("name", [store.RECORD, store.WEIGHTS, store.PROBE, "Slope-*"])
 def test_a_truncated_file_is_found_and_made_again(name):
     (path,) = grid.complete(JOB).folder.glob(name)
     path.write_bytes(path.read_bytes()[:40])
-    (work,) = grid.plan([JOB], thorough=True)
+    (work,) = planning.plan([JOB], thorough=True)
     assert "damaged" in work.reason or "not the one" in work.reason
     grid.complete(JOB, thorough=True)
-    assert not grid.plan([JOB], thorough=True)
+    assert not planning.plan([JOB], thorough=True)
 
 
 def test_a_newer_format_is_refused_and_left_alone():
@@ -107,7 +107,7 @@ def test_a_changed_default_is_stale_although_the_key_is_not_changed():
     record = found.record
     record["settings"]["lr"] = 0.5
     store.write_record(found.folder, record)
-    assert "default of lr" in grid.plan([JOB])[0].reason
+    assert "default of lr" in planning.plan([JOB])[0].reason
 
 
 @pytest.mark.parametrize("edit", ["nothing", "code", "default"])
@@ -148,7 +148,7 @@ def test_two_processes_that_want_one_run_train_it_once(tmp_path):
     script = f"""
 import time
 from toys import Line
-from recdiff_core.runs import grid, result, spec, trainer
+from recdiff_core.runs import grid, planning, result, spec, trainer
 def fit(*arguments):
     open({str(tmp_path / "log")!r}, "a").write("trained ")
     time.sleep(2)
@@ -160,7 +160,7 @@ grid.complete(spec.Job(spec.Run(Line(), 20)))
     processes = [subprocess.Popen([sys.executable, "-c", script], cwd=tests) for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
     assert (tmp_path / "log").read_text() == "trained "
-    assert not grid.plan([Job(RUN, weights=True)], thorough=True)
+    assert not planning.plan([Job(RUN, weights=True)], thorough=True)
 
 
 def test_a_recipe_that_never_agrees_with_itself_is_named(change):

@@ -9,7 +9,7 @@ import time
 import pytest
 from toys import Line, same_weights
 
-from recdiff_core.runs import grid, store, trainer
+from recdiff_core.runs import planning, store, trainer
 from recdiff_core.runs.spec import Run
 
 CONFIGURATION = """
@@ -105,7 +105,7 @@ def test_an_array_is_requeued_and_resumes_to_the_same_weights(
 
     assert steps.read_text().split() == list(map(str, [*range(25, 31), *range(30, 40)]))
     run = Run(Line(), 40)
-    assert same_weights(grid.cached(run).model(), trainer.fit(run)[0].half().float())
+    assert same_weights(planning.cached(run).model(), trainer.fit(run)[0].half().float())
     assert "0 of 2 runs" in recdiff("train", "grid.py", "--slurm").err
 
 

@@ -8,7 +8,7 @@ from recdiff_core import experiments
 from recdiff_core.diffusion import objectives, rules
 from recdiff_core.disk import digest
 from recdiff_core.models.transformer import Block
-from recdiff_core.runs import checks, grid, store
+from recdiff_core.runs import checks, planning, store
 from recdiff_core.tasks.sudoku import denoiser
 
 JOB = small_sudoku()
@@ -32,7 +32,7 @@ def mended(recdiff, no_records, monkeypatch):
 def test_a_changed_loss(mended, change):
     loss = objectives.masked_loss
     change(objectives, "masked_loss", lambda logits, *rest: loss(logits[-1:], *rest))
-    assert "stale" in grid.fault(grid.cached(JOB.run), JOB)  # in a reader's cache too
+    assert "stale" in planning.fault(planning.cached(JOB.run), JOB)  # in a reader's cache too
     assert mended("the model, loss, data or trainer has changed")
 
 
@@ -53,15 +53,17 @@ def least_confident_first(change):
 
 
 def test_a_changed_decoder(mended, change):
-    weights = grid.shipped(JOB.run).record["weights"]
+    weights = planning.shipped(JOB.run).record["weights"]
     least_confident_first(change)
     assert mended("the decoder, test set or metric has changed")
-    assert grid.shipped(JOB.run).record["weights"] == weights
+    assert planning.shipped(JOB.run).record["weights"] == weights
 
 
 def test_a_changed_metric_needs_no_weights_to_be_seen(mended, change):
     change(denoiser, "completes", lambda puzzles, boards: (boards == 0).all(1))
-    assert "metric has changed" in checks.evaluation_fault(grid.shipped(JOB.run), *JOB.evaluations)
+    assert "metric has changed" in checks.evaluation_fault(
+        planning.shipped(JOB.run), *JOB.evaluations
+    )
     assert mended("metric has changed")
 
 
@@ -84,7 +86,7 @@ def test_a_changed_decoder_that_the_canary_misses(mended, change):
 
 @pytest.mark.parametrize(("digest_too", "words"), [(False, "not the one"), (True, "stored logits")])
 def test_a_changed_weight_file(mended, digest_too, words):
-    shipped = grid.shipped(JOB.run)
+    shipped = planning.shipped(JOB.run)
     weights, _ = store.read_arrays(path := shipped.folder / store.WEIGHTS)
     weights["head.1.bias"] = weights["head.1.bias"] + torch.eye(4).half().numpy()[0] / 100
     store.write_arrays(path, weights)
