@@ -5,6 +5,7 @@ parts:
     chapters:
       - file: notebooks/method
       - file: notebooks/saturation
+      - file: notebooks/recursion
       - file: notebooks/injection
       - file: notebooks/symmetry
       - file: notebooks/total_correlation

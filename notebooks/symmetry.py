@@ -301,7 +301,7 @@ page.figure(
 # ## What the training costs
 #
 # We count the FLOPs of matrix products, forward and backward. The plain transformer is the study's
-# looped model at our scale, tested on the same puzzles.
+# [looped model at our scale](recursion.ipynb), tested on the same puzzles.
 
 # %% tags=["hide-input"]
 reported = recursion.train("looped, long", "paper", 0)
@@ -326,7 +326,7 @@ page.recorded("early.flops", cost(ladder[2]), ".3f")
 page.timing("early.seconds", ladder[2][0].record["cost"]["cpu_seconds"])
 plain = [list(gather(row).values()) for row in experiment.plain()]
 (test,) = experiment.plain()[0][0].evaluations
-shares = [np.resize(solved(runs, test).mean(1), len(plain[0])) for runs in plain]
+shares = [solved(runs, test).mean(1) for runs in plain]
 for budget, share in zip(("short", "long"), shares, strict=True):
     page.recorded(f"plain.{budget}", np.mean(share), ".0%")
 page.recorded("early.ratio", cost(plain[-1]) / cost(ladder[2]), ".0f")
@@ -341,8 +341,7 @@ page.figure(
     "Our solver takes {{ours}} PFLOP. The study's takes {{theirs}}, or twice that if its"
     " objective's second call of the model is counted. With {{early.flops}} PFLOP, or"
     " {{early.seconds}} seconds, the symmetric model already solves {{early.solved}}. It gets at"
-    " most {{few}} loops a puzzle here, and the plain one {{plain.loops}}. Small dots are seeds;"
-    " the longer plain run has one.",
+    " most {{few}} loops a puzzle here, and the plain one {{plain.loops}}. Small dots are seeds.",
     "Accuracy against training FLOPs on a log scale. The symmetric curve lies far to the left.",
 )
 

@@ -22,43 +22,66 @@ RATE = {  # the winners of `search`. An ablation inherits the rate of the arm be
     "stacked": 16e-3,
     "wide": 8e-3,
     "single": 8e-3,
-    "classifier": 16e-3,
+    "classifier": 8e-3,
     "autoregressive": 16e-3,
 }
 
 
 def recipes(scale: str) -> dict[str, SudokuRecipe]:
-    """In the book every arm but `single` costs about the same FLOPs a step."""
-    paper = scale == "paper"
-    a = Architecture(width=128, loops=32) if paper else Architecture(loops=12, spread=0.5)
-    wide = Architecture(512, 8, 12) if paper else replace(a, width=128, layers=3, loops=1)
-    causal = Architecture(256, 8, 3) if paper else replace(a, layers=6, loops=1)
-    direct = replace(a, loops=32 if paper else 24, inject=False)
-    batch, positions = (64, "cells") if paper else (16, "units")
-    puzzles = PuzzleSet(split="train", beyond_singles=not paper)
-    common: Any = {
-        "positions": positions,
-        "puzzles": puzzles,
-        "count": 100_000 if paper else 50_000,
-        "head_start": 0 if paper else 0.75,
-    }
-    looped = SudokuRecipe(batch=batch, model=a, objective=OBJECTIVES["full"], **common)
+    return reported_recipes() if scale == "paper" else our_recipes()
+
+
+def our_recipes() -> dict[str, SudokuRecipe]:
+    """Every arm but `single` costs the same FLOPs a step, to within a sixth."""
+    a, puzzles = Architecture(loops=12, spread=0.5), PuzzleSet(split="train", beyond_singles=True)
+    data: Any = {"puzzles": puzzles, "count": 50_000, "head_start": 0.75}
+    looped = SudokuRecipe(batch=16, model=a, objective=OBJECTIVES["full"], **data)
     stacked = replace(looped, model=replace(a, shared=False))
-    classifier = Classifier(batch=batch, model=direct, **common)
+    twice = 2 * looped.batch  # for an objective that calls the model once, not twice
     return {
-        "looped, long": replace(looped, batch=256) if paper else looped,
-        "stacked, long": replace(stacked, batch=256) if paper else stacked,
+        "looped, long": looped,
+        "stacked, long": stacked,
         "looped": looped,
         "stacked": stacked,
-        "wide": replace(looped, model=wide, batch=256 if paper else batch),
+        "stacked, plain": plain(stacked),
+        "wide": replace(looped, model=replace(a, width=128, loops=3, shared=False)),
+        "autoregressive": Autoregressive(batch=twice, model=replace(a, layers=6, loops=1), **data),
+    } | variants(looped, Classifier(batch=twice, model=a, **data), "cells")
+
+
+def reported_recipes() -> dict[str, SudokuRecipe]:
+    """The report gives no batch or steps for its two baselines. They get the long budget."""
+    a = Architecture(width=128, loops=32)
+    long: Any = {"batch": 256, "positions": "cells"}
+    looped = SudokuRecipe(model=a, objective=OBJECTIVES["full"], **long)
+    stacked = plain(replace(looped, model=replace(a, shared=False)))
+    return {
+        "looped, long": looped,
+        "stacked, long": stacked,
+        "looped": replace(looped, batch=64, model=replace(a, inject=False)),
+        "stacked": replace(stacked, batch=64),
+        "stacked, plain": stacked,
+        "wide": replace(looped, model=Architecture(512, 8, 12)),
+        "autoregressive": Autoregressive(model=Architecture(256, 8, 3), **long),
+    } | variants(looped, Classifier(model=a, **long), "units")
+
+
+def plain(stacked: SudokuRecipe) -> SudokuRecipe:
+    """The report's stack is an ordinary transformer: no injection, and one loss at the end."""
+    return replace(stacked, model=replace(stacked.model, inject=False), deep_supervision=False)
+
+
+def variants(looped: SudokuRecipe, direct: Classifier, positions: str) -> dict[str, SudokuRecipe]:
+    a = looped.model
+    return {
         "single": replace(looped, model=replace(a, loops=1)),
         "looped, last loop": replace(looped, deep_supervision=False),
-        "looped, mdlm": replace(looped, objective=OBJECTIVES["mdlm"], batch=2 * batch),
-        "looped, other positions": replace(looped, positions="units" if paper else "cells"),
+        "looped, mdlm": replace(looped, objective=OBJECTIVES["mdlm"], batch=direct.batch),
+        "looped, other positions": replace(looped, positions=positions),
         "looped, easy": replace(looped, puzzles=PuzzleSet("easy", "train"), head_start=0),
-        "classifier": classifier,
-        "classifier, all cells": replace(classifier, all_cells=True),
-        "autoregressive": Autoregressive(batch=2 * batch, model=causal, **common),
+        "classifier": direct,
+        "classifier, all cells": replace(direct, all_cells=True),
+        "classifier, no injection": replace(direct, model=replace(a, inject=False)),
     }
 
 
@@ -66,15 +89,20 @@ def as_reported(recipe: SudokuRecipe, steps: int, seed: int, lr: float = 3e-4) -
     return Run(recipe, steps, seed, lr=lr, warmup=2000, **ADAMW, validations=10, mixed=True)
 
 
+def damping(arm: str) -> float:
+    """The search is brief, and a longer run is steadier at a lower rate."""
+    return 1 / 4 if arm.endswith("long") else 1 / 2
+
+
 def train(arm: str, scale: str, seed: int) -> Run:
     recipe, long = recipes(scale)[arm], arm.endswith("long")
     if scale == "paper" and arm == "wide":
         return as_reported(recipe, 150_000, seed, 1e-4)
     if scale == "paper":
-        return as_reported(recipe, 120_000 if long else 110_000, seed)
+        return as_reported(recipe, 110_000 if arm in ("looped", "stacked") else 120_000, seed)
     steps = (STEPS if scale == "book" else STEPS // 64) * (LONGER if long else 1)
-    lr = RATE[arm.partition(",")[0]] / (4 if long else 1)
-    return Run(recipe, steps, seed, lr=lr, weight_decay=DECAY / (2 if long else 1))
+    lr = RATE[arm.partition(",")[0]] * damping(arm)
+    return Run(recipe, steps, seed, lr=lr, weight_decay=DECAY / 2)
 
 
 def test(scale: str, K: int, loops: int | None = None, puzzles: PuzzleSet | None = None) -> Boards:
@@ -84,11 +112,9 @@ def test(scale: str, K: int, loops: int | None = None, puzzles: PuzzleSet | None
 
 
 def main(arm: str, scale: str) -> Boards:
-    """Each arm at its own way of decoding, with the loops of its training."""
-    most = test(scale, PASSES[-1])
-    if arm == "autoregressive":
-        return replace(most, decoding=FixedPasses(81, "left_to_right"))
-    return replace(most, decoding=FixedPasses(1)) if arm.startswith("classifier") else most
+    """One cell a pass, with the loops of training."""
+    most, in_order = test(scale, PASSES[-1]), FixedPasses(81, "left_to_right")
+    return replace(most, decoding=in_order) if arm == "autoregressive" else most
 
 
 def loops(scale: str, depth: float) -> int | None:
@@ -106,40 +132,46 @@ def budgeted(scale: str) -> list[Boards]:
 
 
 def by_clues(scale: str) -> list[Boards]:
-    sets = [PuzzleSet("easy"), *(PuzzleSet(floor=floor) for floor in CLUES)]
+    sets = [PuzzleSet("easy"), *(PuzzleSet(floor=clues, ceiling=clues) for clues in CLUES)]
     return [test(scale, 16, puzzles=puzzles) for puzzles in sets]
 
 
-def direct(scale: str) -> list[Boards]:
-    """One pass of 64 loops, on the benchmark and on puzzles of 30 clues."""
-    return [test(scale, 1, 64), test(scale, 1, 64, PuzzleSet(floor=30))]
+def easy(arm: str, scale: str) -> Boards:
+    """Puzzles like SATNet's, in one pass unless the model is autoregressive."""
+    once = test(scale, 1, puzzles=PuzzleSet("easy"))
+    return replace(once, decoding=main(arm, scale).decoding) if arm == "autoregressive" else once
 
 
 def job(arm: str, scale: str, seed: int) -> Job:
     curve = [test(scale, K) for K in PASSES]
     deeper = [test(scale, 8, loops(scale, depth)) for depth in (1, 2, 4)]
     depths = [test(scale, 8, loops(scale, depth)) for depth in DEPTHS]
+    once = easy(arm, scale)
+    direct = [once, test(scale, 1), test(scale, 8)]
     more = {
         "looped, long": [*curve, *depths, *budgeted(scale), best(scale)],
-        "looped": [*curve, *deeper, *by_clues(scale), *direct(scale)],
+        "looped": [*curve, *deeper, *by_clues(scale), once],
         "looped, last loop": deeper,
+        "looped, mdlm": [test(scale, 8)],
         "looped, easy": by_clues(scale),
-        "classifier": direct(scale),
-        "classifier, all cells": direct(scale),
-    } | dict.fromkeys(("stacked, long", "stacked", "wide", "single", "looped, mdlm"), curve)
+        "classifier": direct,
+        "classifier, all cells": direct,
+        "classifier, no injection": direct,
+        "autoregressive": [once],
+    } | dict.fromkeys(("stacked, long", "stacked", "wide", "single"), curve)
+    if scale == "paper":  # there the long run is the one that the variants are set against
+        more["looped, long"].append(once)
     tests = dict.fromkeys([main(arm, scale), *more.get(arm, [])])
     shown = arm.endswith("long") and seed == seeds(scale, seed)[0]
     return Job(train(arm, scale, seed), tuple(tests), weights=shown)
 
 
 def search() -> dict[str, list[Job]]:
-    return {arm: rates_of(train(arm, "book", 0), RATES) for arm in RATE}
+    runs = {arm: replace(train(arm, "book", 0), weight_decay=DECAY) for arm in RATE}
+    return {arm: rates_of(run, RATES) for arm, run in runs.items()}
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
-    if scale == "book":  # only these are trained at this scale so far
-        done = {"looped": (0, 1, 2), "looped, long": (0, 1), "single": (0, 1, 2)}
-        found = [job for row in search().values() for job in row]
-        return found + [job(arm, scale, each) for arm in done for each in done[arm]]
-    return [job(arm, scale, each) for arm in recipes(scale) for each in seeds(scale, seed)]
+    found = [job for row in search().values() for job in row] if scale == "book" else []
+    return found + [job(arm, scale, each) for arm in recipes(scale) for each in seeds(scale, seed)]

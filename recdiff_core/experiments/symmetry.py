@@ -111,11 +111,8 @@ def ablation(arm: str, scale: str, seed: int) -> Job:
 
 def plain() -> list[list[Job]]:
     """The looped transformer that knows no symmetry, at each of its budgets."""
-    arms, test = (
-        {"looped": seeds("book", 0), "looped, long": (0,)},
-        recursion.main("looped", "book"),
-    )
-    return [[Job(recursion.train(arm, "book", s), (test,)) for s in arms[arm]] for arm in arms]
+    test, arms = recursion.main("looped", "book"), ("looped", "looped, long")
+    return [[Job(recursion.train(a, "book", s), (test,)) for s in seeds("book", 0)] for a in arms]
 
 
 def search() -> dict[str, list[Job]]:

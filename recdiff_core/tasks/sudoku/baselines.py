@@ -17,7 +17,7 @@ from recdiff_core.tasks.sudoku.denoiser import SudokuRecipe
 
 @dataclass(frozen=True, kw_only=True)
 class Classifier(SudokuRecipe):
-    """After Yang et al.: from the puzzle straight to every digit, with an even loss over loops."""
+    """After Yang et al.: from the puzzle to every digit, with an even loss over loops."""
 
     all_cells: bool = False  # count the clues in the loss too, as the report did
 
