@@ -8,6 +8,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from recdiff_core.disk import write_atomically
 from recdiff_core.errors import CheckFailed, InputError
+from recdiff_core.progress import bar
 from recdiff_core.runs import store
 from recdiff_core.runs.canary import canary
 from recdiff_core.runs.checks import evaluation_fault, run_fault
@@ -98,8 +99,11 @@ def execute(
 
 def wall_seconds(works: Sequence[Work], device: str = "cpu") -> float:
     """An estimate for `execute`, with one thread a run."""
-    with using_threads(1):
-        costs = [work.seconds(device) for work in works]
+    costs = []
+    with using_threads(1), bar(len(works), "estimating the cost", "run") as progress:
+        for work in works:
+            costs.append(work.seconds(device))
+            progress.update()
     return max(sum(costs) / workers_for(works, device), *costs, 0)
 
 

@@ -64,7 +64,7 @@ def fit(
         state = begin(run, parent, device)
         if checkpoint and checkpoint.exists():
             restore(state, checkpoint, device)
-        history, saved = state.history, time.monotonic()
+        history, saved, first = state.history, time.monotonic(), state.history.step + 1
         with bar(run.steps, key(run), "step", initial=history.step) as progress:
             while history.step < run.steps:
                 wall, cpu = time.perf_counter(), time.process_time()
@@ -72,6 +72,8 @@ def fit(
                 observe(run, state, loss)
                 history.seconds += time.perf_counter() - wall
                 history.cpu_seconds += time.process_time() - cpu
+                if history.step == first:  # it loaded the data, and would inflate the time left
+                    progress.unpause()
                 progress.set_postfix_str(f"loss {loss:.4f}", refresh=False)
                 progress.update()
                 if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
