@@ -28,13 +28,15 @@ RATE = {  # the winners of `search`. An ablation inherits the rate of the arm be
 
 
 def recipes(scale: str) -> dict[str, SudokuRecipe]:
-    return reported_recipes() if scale == "paper" else our_recipes()
+    if scale == "paper":
+        return reported_recipes()
+    return our_recipes(count=50_000 if scale == "book" else 2_000)
 
 
-def our_recipes() -> dict[str, SudokuRecipe]:
+def our_recipes(count: int) -> dict[str, SudokuRecipe]:
     """Every arm but `single` costs the same FLOPs a step, to within a sixth."""
     a, puzzles = Architecture(loops=12, spread=0.5), PuzzleSet(split="train", beyond_singles=True)
-    data: Any = {"puzzles": puzzles, "count": 50_000, "head_start": 0.75}
+    data: Any = {"puzzles": puzzles, "count": count, "head_start": 0.75}
     looped = SudokuRecipe(batch=16, model=a, objective=OBJECTIVES["full"], **data)
     stacked = replace(looped, model=replace(a, shared=False))
     twice = 2 * looped.batch  # for an objective that calls the model once, not twice
