@@ -13,10 +13,11 @@
 # %% [markdown]
 # # Recursion substitutes for parameters
 #
-# **Can one block, applied {{R}} times, do the work of {{R}} blocks?** On minimal Sudoku puzzles, a
-# looped model of {{looped.parameters}} parameters solves {{looped-long.solved}}. A stack of
-# distinct blocks, with {{stacked.parameters}} parameters and the same FLOPs, data and steps, solves
-# {{stacked-long.solved}}.
+# **Can one block, applied {{R}} times, do the work of {{R}} blocks?** On *minimal* Sudoku puzzles,
+# from which no clue can be spared, a looped model of {{looped.parameters}} parameters solves
+# {{looped-long.solved}}. A stack of distinct blocks, with {{stacked.parameters}} parameters and the
+# same FLOPs, data and steps, solves {{stacked-long.solved}}. Both fill one cell a pass. *Singles*,
+# the two pencil-and-paper rules that fill a forced cell, solve {{singles}}.
 #
 # That loops can replace parameters is the central claim of R-MDM {cite:p}`rmdm2026`, which the
 # study {cite:p}`study2026` repeated with one or two seeds. We train {{seeds}} seeds of each *arm*,
@@ -111,11 +112,11 @@ SudokuStepper(models, to_lines(example.puzzles), decoding.policy())
 # ## The setting
 #
 # The model is [the method's](method.ipynb): a plain transformer block with input injection, a loss
-# at every loop weighted $r/R$, the objective `full`, and digits relabelled at random. It is tested
-# on the minimal puzzles of [the hard benchmark](saturation.ipynb). To learn anything on two cores
-# we depart from the study in the ways below, and give each change to every arm. A *head start*
-# fills in every cell that singles can find, so that training sees more boards on which those rules
-# have stalled.
+# at every loop $r$ of $R$ weighted $r/R$, and digits relabelled at random. Its objective, `full`,
+# also trains on the bare puzzle. It is tested on [the hard benchmark](saturation.ipynb). To learn
+# anything on two cores we depart from the study in the ways below, and our embeddings start larger.
+# Every arm gets each change unless we say otherwise. A *head start* fills in every cell that
+# singles can find, so that training sees more boards on which those rules have stalled.
 
 # %% tags=["hide-input"]
 
@@ -193,7 +194,7 @@ page.verdict(
     f"{page.quoted('looped.reported', '99.70%')} against"
     f" {page.quoted('stacked.reported', '94.50%')}, with 30 times fewer parameters.",
     "{{looped-long.solved}} against {{stacked-long.solved}} after long training:"
-    f" {long[0]}. We ask that the interval exclude a loss of 5 points.",
+    f" {long[0]}. We count a match if the interval rules out being 5 points worse.",
 )
 page.verdict(
     "sharing-short",
@@ -205,10 +206,11 @@ page.verdict(
 page.verdict(
     "sharing-long",
     evidence.gain(long[1], 0.052),
-    "After long training, sharing the weights still makes a better Sudoku model",
+    "After long training, sharing alone still makes a better Sudoku model at one cell a pass",
     f"By {page.quoted('long.reported', '5.2')} points, against a plain stack and at twice the"
     " trained loops.",
-    f"By {long[0]} against the matched stack, at the trained loops.",
+    f"By {long[0]} against the matched stack, at the trained loops. We trained no plain stack this"
+    " long, so the study's own comparison is untested.",
 )
 page.setting("helped", lead("stacked", "stacked, plain", [MODEL, "recipe.deep_supervision"])[0])
 deep = lead("stacked, long" if scale == "paper" else "stacked", "wide", MODEL)
@@ -216,19 +218,20 @@ page.verdict(
     "depth",
     evidence.gain(deep[1], 0.056),
     "On Sudoku, depth beats width",
-    f"By {page.quoted('depth.reported', '5.6')} points, with a sixth of the parameters.",
-    f"By {deep[0]} after short training,"
-    " with {{stacked.flops}} TFLOP against {{wide.flops}}.",
+    f"By {page.quoted('depth.reported', '5.6')} points, for 32 blocks against 12 with six times"
+    " the parameters.",
+    f"By {deep[0]} after short training, for {R} blocks against {recipes['wide'].model.loops}.",
 )
 
 # %% [markdown]
-# So sharing buys a smaller model that learns sooner, and the stack catches up. A plain stack makes
-# sharing look better than it is: injection and the loss at every block are worth {{helped}} to a
-# stack that shares nothing.
+# So sharing buys a much smaller model. It also leads after short training, at learning rates that
+# we settled on by watching it. After long training the two are level at one cell a pass. A lead
+# over a plain stack need not come from sharing: after short training, injection and the loss at
+# every block are worth {{helped}} to a stack that shares nothing.
 #
-# Even after long training, the looped model's answer depends on the digits' names. With its logits
-# averaged over five renamings, at five times the cost, its seeds solve {{best}}. [A later
-# chapter](symmetry.ipynb) builds that symmetry in.
+# Renaming the digits, say by swapping every 1 with every 2, can change the looped model's answer
+# even after long training. With its logits averaged over five renamings, at five times the cost,
+# its seeds solve {{best}}. [A later chapter](symmetry.ipynb) builds that symmetry in.
 
 # %% tags=["hide-input"]
 curves, puzzles = [experiment.test(scale, K) for K in PASSES], main.puzzles.load(main.size).puzzles
@@ -276,9 +279,9 @@ page.figure(
     fig,
     f"In 4 passes after long training, the looped model leads the stack by {early[0]}. Search"
     " solves {{search}}, singles {{singles}}, and a greedy sweep {{greedy}}. Small dots are seeds."
-    " The last panel sorts puzzles by the rule that they need, and those that need a guess by the"
-    " share of guesses that decide nothing. Points at 32 passes or fewer have {{size.curve}}"
-    " puzzles.",
+    " The last panel groups puzzles by the simplest technique that solves them. One that needs a"
+    " guess is harder if fewer trial digits lead to a contradiction or a solution. Points at 32"
+    " passes or fewer have {{size.curve}} puzzles.",
     "Boards solved against passes, inference FLOPs, parameters and difficulty, for six models.",
 )
 
@@ -312,9 +315,9 @@ page.figure(
     fig,
     "Accuracy levels off at the trained depth, which is the grey line. There, at twice it and at"
     " four times it, the long-trained model solves {{looped-long.x1}}, {{looped-long.x2}} and"
-    " {{looped-long.x4}} on average. After short training, four"
-    " times the depth takes {{looped.x1}} to {{looped.x4}}; with a loss at the last loop only,"
-    " {{looped-last-loop.x1}} to {{looped-last-loop.x4}}.",
+    " {{looped-long.x4}} on average. After short training it solves {{looped.x1}},"
+    " {{looped.x2}} and {{looped.x4}}; with a loss at the last loop only, {{looped-last-loop.x1}},"
+    " {{looped-last-loop.x2}} and {{looped-last-loop.x4}}.",
     "Boards solved against loops at inference, with a line for each seed of three models.",
 )
 twice = {
@@ -395,8 +398,8 @@ page.verdict(
 )
 
 # %% [markdown]
-# The study's plain positions cost the most. With so little training, a model needs to be told which
-# cells share a row, a column or a box.
+# One embedding for each cell, as in the study, costs the most. With so little training, a model
+# needs to be told which cells share a row, a column or a box.
 #
 # ## The two baselines that failed
 #
@@ -414,8 +417,8 @@ page.source(baselines.Classifier)
 
 # %% [markdown]
 # Our classifier is the looped network, at the same FLOPs a step. Yang et al.'s network has no
-# injection, so one arm leaves that out. The autoregressive model reads the puzzle, and then writes
-# all 81 cells from left to right.
+# injection, so one arm leaves that out. The autoregressive model, a stack of about the same FLOPs,
+# reads the puzzle and then writes all 81 cells from left to right.
 
 # %% tags=["hide-input"]
 LEARNERS = {
@@ -444,15 +447,17 @@ figures.percent(ax, "boards solved")
 figures.legend(fig, ax, 3)
 page.figure(
     fig,
-    "The loss does not rank the models, since each objective scores other cells. A mark is a seed.",
+    "The loss does not rank the models, since each is averaged over a different set of cells."
+    " Diffusion's is the mean of its two terms. A mark is a seed.",
     "Boards solved against final training loss for five models.",
 )
 page.table(("Model", "Loss", "Solved, by seed", "In one pass", "Easy puzzles"), rows)
 
 # %% [markdown]
 # The last column is on puzzles like SATNet's, in one pass for all but the autoregressive model.
-# That model's loss is low because most of its cells are clues, or follow from the true cells before
-# them. When it decodes, it must fill the first blank first, however hard that is.
+# That model's loss counts the clues, and cells that follow from the true cells before them. When it
+# decodes, it must fill the first blank first, however hard that is. But it also fails most easy
+# puzzles, so it may simply need more training.
 
 # %% tags=["hide-input"]
 AR = "autoregressive"
@@ -476,31 +481,35 @@ blanks = lead("classifier", "classifier, all cells", "recipe.all_cells")
 injected = lead("classifier", "classifier, no injection", MODEL)
 page.verdict(
     "all-cell-loss",
-    evidence.gain(blanks[1], 0.685),
+    evidence.gain(blanks[1], 0.685),  # the study's 31% against Yang et al.'s 99.5%
     "The recurrent classifier fails because its loss counts the clues",
     "Given as the reason for {{classifier.reported}}, the mean of four runs from"
     f" {page.quoted('classifier.range', '6.6% to 55.1%')}.",
-    f"Leaving the clues out is worth {blanks[0]}, where {page.quoted('shortfall', '68.5')} are to"
-    f" be explained. Injection is worth {injected[0]}.",
+    "With the clues counted, ours still solves {{classifier-all-cells.solved}}. Leaving them out is"
+    f" worth {blanks[0]}: that allows an effect, but not the {page.quoted('shortfall', '68.5')}"
+    " points between the study's figure and Yang et al.'s.",
 )
+page.setting("injected", injected[0])
 direct = lead("classifier", FULL, ["recipe.kind", "recipe.all_cells", *OBJECTIVE])
 page.setting("direct", direct[0])
 page.setting("diffusion", *row(FULL, "solved"))
 
 # %% [markdown]
-# So the classifier need not fail. Decoded a cell a pass, it solves {{classifier.solved}} against
-# diffusion's {{diffusion}}, a difference of {{direct}}. It was never shown a randomly masked
-# solution, though the head start does show it boards that are partly filled in. In one pass, which
-# is how Yang et al. use it, neither model is any good at our scale.
+# So the classifier need not fail, given our position embeddings and head start, which the study's
+# lacked. Decoded a cell a pass, it solves {{classifier.solved}} against diffusion's {{diffusion}},
+# a difference of {{direct}} that cannot rank them. Injection is worth {{injected}} to it. It was
+# never shown a randomly masked solution, though the head start does show it boards that are partly
+# filled in. In one pass, which is how Yang et al. use it, neither model is any good at our scale.
 
 # %% [markdown]
 # ## Two more checks
 #
 # An [entropy budget](total_correlation.ipynb) commits the surest cells until their entropies sum to
 # a limit. That guards against dependence among the cells of a pass. A puzzle has one solution and
-# so no dependence, which is how the study explains that the rule lost on SATNet's puzzles. It left
-# two questions unanswered: whether the rule matters on harder puzzles, and how a model trained on
-# easy puzzles fares on them.
+# so no dependence, which is how the study explains that the rule lost on SATNet's puzzles. It
+# expected the rule to matter on harder ones, and left that test unfinished. So too the test of how
+# a model trained on easy puzzles fares on them. Ours has no head start, which would finish its
+# training puzzles.
 
 # %% tags=["hide-input"]
 fig, axes = plt.subplots(1, 2, figsize=(7, 2.9), sharey=True)
@@ -555,27 +564,33 @@ page.verdict(
     "entropy-budget",
     evidence.no_gain(adaptive, 0.02),
     "A Sudoku has one solution, so an entropy budget cannot beat a fixed number of passes",
-    f"It loses by {page.quoted('budget.reported', '0.35 to 1.40')} points, on SATNet's puzzles.",
+    f"It loses by {page.quoted('budget.reported', '0.35 to 1.40')} points, on SATNet's puzzles."
+    " Harder ones were expected to differ.",
     f"On minimal puzzles it is worth {evidence.gap('budget', adaptive)}, with"
     f" {page.recorded('budget.passes', spent[i], '.1f')} passes on average against"
     f" {page.recorded('fixed.passes', fixed[j], '.1f')}.",
 )
 
 # %% [markdown]
-# The study's argument holds for a perfect model. Ours is unsure where a puzzle is hard, and the
-# budget spends its passes there. On puzzles like SATNet's there is nothing to gain: one pass
-# solves {{looped.easy}} of them, even after short training.
+# So the study's argument needs a perfect model, and its expectation of harder puzzles was right.
+# The budget gives more passes to a puzzle where the model is unsure, which may explain the gain. On
+# puzzles like SATNet's there is nothing to gain: one pass solves {{looped.easy}} of them, even
+# after short training.
 #
 # ## Limits
 #
-# - Our long training is about a thousandth of the study's FLOPs, and the short an eighth of that.
-#   An effect at this scale need not hold at theirs.
+# - Our long training is about a thousandth of the study's FLOPs, and far less than even its short
+#   one. An effect at this scale need not hold at theirs.
+# - We trained no narrow stack of the looped model's size, so we do not show that a stack needs all
+#   of its parameters.
 # - Each architecture starts from {{rates}} of the same four learning rates, by training loss in a
 #   quarter of the short training. So brief a search favours high rates, at which the looped model
 #   was unsteady. Every arm therefore takes half of its rate and of the weight decay, and the long
 #   runs a quarter of the rate. Variants inherit their rate, which may not suit them: [a rate can
 #   decide a comparison](injection.ipynb).
-# - We chose the setting by trying the looped model. That may favour it.
+# - We chose the setting by trying the looped model, which may favour it. We lowered the rates after
+#   seeing its seeds disagree on the test puzzles, and that raised its accuracy after short training
+#   by more than its lead over the stack.
 # - The classifier has no dropout, and a small part of Yang et al.'s training. We test the study's
 #   explanation, and not their published figure.
 # - We know R-MDM from its abstract and at second hand, and claim nothing on its benchmark.
