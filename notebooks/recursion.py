@@ -495,7 +495,7 @@ page.setting("direct", direct[0])
 page.setting("diffusion", *row(FULL, "solved"))
 
 # %% [markdown]
-# So the classifier need not fail, given our position embeddings and head start, which the study's
+# So the classifier need not fail, given our position embeddings and head start, which the study
 # lacked. Decoded a cell a pass, it solves {{classifier.solved}} against diffusion's {{diffusion}},
 # a difference of {{direct}} that cannot rank them. Injection is worth {{injected}} to it. It was
 # never shown a randomly masked solution, though the head start does show it boards that are partly
