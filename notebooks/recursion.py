@@ -600,5 +600,5 @@ page.verdict(
 # ```bash
 # recdiff run recursion -p loops 24 -p passes 4
 # recdiff run recursion -p passes 61 -p seed 2
-# recdiff train recursion -p scale paper --dry-run
+# recdiff run recursion -p scale quick
 # ```
