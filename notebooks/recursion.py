@@ -344,11 +344,9 @@ page.verdict(
 
 # %% tags=["hide-input"]
 fig, axes = plt.subplots(2, 4, figsize=(7, 3.9))
-for ax, (K, r) in zip(
-    axes.flat,
-    [*((1, max(round(R * d), 1)) for d in (1 / 8, 1 / 2, 1, 2)), *((K, R) for K in (2, 4, 16, 61))],
-    strict=True,
-):
+above = [(1, round(R * depth)) for depth in (1 / 8, 1 / 2, 1, 2)]
+below = [(K, R) for K in (2, 4, 16, 61)]
+for ax, (K, r) in zip(axes.flat, above + below, strict=True):
     board = digits(fill_in(models["looped"], example.puzzles, FixedPasses(K), r).x)[0]
     with plt.rc_context({"font.size": 7}):
         figures.board(ax, example.puzzles[0], board, example.solutions[0])
@@ -405,9 +403,9 @@ page.verdict(
 #
 # Yang et al.'s recurrent classifier {cite:p}`yang2023` goes from the puzzle straight to every
 # digit, with no masking. They publish {{yang.published}}, on another set of puzzles. The study's
-# copy solved {{classifier.once.reported}} in one pass, and {{classifier.reported}} when decoded
-# like a denoiser. The study blames its loss, which counted the clues too, where Yang et al.'s
-# ignores them. That is one flag here:
+# copy {cite:p}`study2026` solved {{classifier.once.reported}} in one pass, and
+# {{classifier.reported}} when decoded like a denoiser. The study blames its loss, which counted the
+# clues too, where Yang et al.'s ignores them. That is one flag here:
 
 # %% tags=["remove-input"]
 page.quoted("classifier.once.reported", "10.5%")
@@ -461,6 +459,8 @@ page.table(("Model", "Loss", "Solved, by seed", "In one pass", "Easy puzzles"), 
 
 # %% tags=["hide-input"]
 AR = "autoregressive"
+ar_loss, ar_solved = row(AR, "loss", "solved")
+full_loss, full_solved = row(FULL, "loss", "solved")
 lower = max(losses[AR]) < min(losses[FULL]) and by_seed(AR).max() < by_seed(FULL).min()
 page.verdict(
     "low-loss",
@@ -468,14 +468,7 @@ page.verdict(
     "On Sudoku, autoregression reaches a lower loss than diffusion and solves almost nothing",
     f"Losses of {page.quoted('losses.reported', '0.049 and 0.15')};"
     f" {page.quoted('ar.reported', '0.15%')} solved, against {{{{looped.reported}}}}.",
-    "Losses of {} and {}; {} solved, against {}.".format(
-        *(
-            text
-            for column in ("loss", "solved")
-            for name in (AR, FULL)
-            for text in row(name, column)
-        )
-    ),
+    f"Losses of {ar_loss} and {full_loss}; {ar_solved} solved, against {full_solved}.",
 )
 blanks = lead("classifier", "classifier, all cells", "recipe.all_cells")
 injected = lead("classifier", "classifier, no injection", MODEL)
@@ -492,7 +485,7 @@ page.verdict(
 page.setting("injected", injected[0])
 direct = lead("classifier", FULL, ["recipe.kind", "recipe.all_cells", *OBJECTIVE])
 page.setting("direct", direct[0])
-page.setting("diffusion", *row(FULL, "solved"))
+page.setting("diffusion", full_solved)
 
 # %% [markdown]
 # So the classifier need not fail, given our position embeddings and head start, which the study
