@@ -91,3 +91,16 @@ def visit(browser):
     yield open_file
     page.close()
     assert complaints == []
+
+
+@pytest.fixture
+def shown(visit, tmp_path):
+    """Opens a stepper's frozen copy."""
+
+    def show(widget):
+        (tmp_path / "page.html").write_text(widget.page("A stepper"))
+        page = visit(tmp_path / "page.html")
+        page.wait_for_selector(".stepper")
+        return page
+
+    return show

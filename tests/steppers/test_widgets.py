@@ -40,17 +40,6 @@ from recdiff_core.tasks.sudoku.denoiser import digits, fill_in, tokens
 from recdiff_core.tasks.sudoku.solver import shipped_model
 
 
-@pytest.fixture
-def shown(visit, tmp_path):
-    def show(widget):
-        (tmp_path / "page.html").write_text(widget.html())
-        page = visit(tmp_path / "page.html")
-        page.wait_for_selector(".stepper")
-        return page
-
-    return show
-
-
 def enter(page, **values):
     for name, value in values.items():
         page.fill(f"[name={name}]", str(value))
@@ -179,11 +168,13 @@ def test_a_board_ends_as_the_decoder_leaves_it(shown):
     assert shown(widget).inner_text(".message") == "two clues clash"
     widget.puzzle = second
     page = shown(widget)
-    assert page.locator(".committed").count() == 0 and "pass 1, loop 1" in page.inner_text(".view")
+    assert page.locator(".cells .committed").count() == 0 and "pass 1, loop 1" in page.inner_text(
+        ".view"
+    )
     page.press(".stepper", "End")
     board = digits(fill_in(model, made.puzzles[1:], FixedPasses(2)).x)
     assert "".join(page.locator(".cells span").all_text_contents()) == 2 * to_lines(board).strip()
-    assert page.locator(".wrong").count() == 2 * (board != made.solutions[1]).sum() > 0
+    assert page.locator(".cells .wrong").count() == 2 * (board != made.solutions[1]).sum() > 0
 
 
 def test_a_plain_function_can_be_stepped():
@@ -239,7 +230,7 @@ def test_the_solver_takes_a_pasted_puzzle_and_turns_away_a_bad_one(shown):
     ):
         page.get_by_label("or paste").fill(text)
         page.get_by_label("or paste").press("Enter")
-        assert words in page.inner_text(".message") and not page.inner_text(".view")
+        assert words in page.inner_text(".message") and not page.locator(".result").count()
 
 
 def test_the_front_pages_solver_solves_each_kind_of_board_and_a_pasted_one(shown):
@@ -260,7 +251,7 @@ def test_the_front_pages_solver_solves_each_kind_of_board_and_a_pasted_one(shown
         ("12345678." + "........9" + "." * 63, "no solution"),
     ):
         enter(page, puzzle=text)
-        assert words in page.inner_text(".message") and not page.inner_text(".view")
+        assert words in page.inner_text(".message") and not page.locator(".result").count()
 
 
 def test_that_solver_guesses_and_goes_back_as_python_does(shown):

@@ -2,10 +2,13 @@
 
 import json
 import uuid
+from base64 import b64encode
+from collections.abc import Mapping
 from html import escape
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import traitlets
 from anywidget import AnyWidget
 
@@ -24,6 +27,7 @@ view.default.render({{ model, el: document.getElementById("{id}") }});
 </script>"""
 PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>{title}</title>
 <meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
 <body style="font-family: sans-serif; max-width: 60em; margin: auto; padding: 1em">{body}</body>
 </html>"""
 
@@ -35,6 +39,11 @@ def module(*files: str) -> str:
 def literal(value: Any) -> str:
     """JSON that no string inside it can use to end the script."""
     return json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
+
+
+def packed(weights: Mapping[str, np.ndarray]) -> dict[str, str]:
+    """For `unpacked` in weights.js."""
+    return {name: b64encode(W.astype("<f4").tobytes()).decode() for name, W in weights.items()}
 
 
 class Stepper(AnyWidget):

@@ -1,13 +1,12 @@
 """The exact-cover network on several kinds of board, with its weights run by the browser."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 import traitlets
 
-from recdiff_book.steppers.base import Stepper, module
+from recdiff_book.steppers.base import Stepper, module, packed
 from recdiff_core.cover import rules
 from recdiff_core.cover.guessing import Guessing
 from recdiff_core.errors import require
@@ -40,7 +39,7 @@ class CoverStepper(Stepper):
     `examples` are the named puzzles of its menu. A Sudoku in `puzzle` takes their place.
     """
 
-    _esm = module("boards", "rivals", "cover")
+    _esm = module("weights", "typed", "sudoku", "rivals", "cover")
     example = traitlets.Unicode().tag(sync=True)
     puzzle = traitlets.Unicode().tag(sync=True)
     most = traitlets.Int(2048).tag(sync=True)  # loops
@@ -61,9 +60,7 @@ class CoverStepper(Stepper):
         mark, sending, mix, out = twin.weights
         head = twin.head[:, :OUTPUTS]
         weights = {"mark": mark, "sending": sending, "mix": mix, "out": out, "head": head}
-        arrays = {
-            name: b64encode(W.astype("<f4").tobytes()).decode() for name, W in weights.items()
-        }
+        arrays = packed(weights)
         constants = {"loops": solver.PASS, "quiet": QUIET, "epsilon": EPSILON, "arrays": arrays}
         super().__init__(
             example=next(iter(examples)),

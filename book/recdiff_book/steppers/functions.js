@@ -39,9 +39,9 @@ function render({ model, el }) {
     const result = `The cell gives ${numberOf(step.y)}; ${about.text} is ${numberOf(truth)}.`;
     const show = (k) => {
       const { table, diagrams } = sweeping(machine, inputs, step, k);
-      return [table, diagrams, make("p", { class: "result" }, result)];
+      return [make("p", { class: "result" }, result), ...table, diagrams];
     };
-    return { length: 2 * W, stride: W, show };
+    return { length: 2 * W, stride: W, show, still: 2 * W - 1 };
   }
   const inputs = [field(model, "numbers", "Numbers", make("input", { size: 28 }))];
   const traits = ["numbers", "machine", "function"];

@@ -68,10 +68,10 @@ function sample(root, seed) {
   return frames;
 }
 
-function picture({ state, node, fresh }) {
+function picture({ state, node, fresh }, width) {
   const n = Math.round((1 + Math.sqrt(1 + 8 * state.length)) / 2);
   const at = (i) => [Math.cos, Math.sin].map((wave) => 90 * wave((2 * Math.PI * i) / n));
-  const svg = make("svg", { viewBox: "-105 -100 210 200", width: 210, role: "img" });
+  const svg = make("svg", { viewBox: "-105 -100 210 200", width, role: "img" });
   svg.setAttribute("aria-label", "The graph so far");
   for (let i = 0, slot = 0; i < n; i++) {
     for (let j = i + 1; j < n; j++, slot++) {
@@ -85,6 +85,14 @@ function picture({ state, node, fresh }) {
   }
   return svg;
 }
+
+const LINES = {
+  "stroke masked": "masked, darker if likelier",
+  "stroke joined": "an edge",
+  "stroke joined blue": "an edge from this pass",
+  "stroke absent blue": "no edge, from this pass",
+  "stroke joined red": "a pass that left the family",
+};
 
 function render({ model, el }) {
   const options = (names) => names.map((name) => make("option", {}, name));
@@ -122,9 +130,16 @@ function render({ model, el }) {
         `Exactly: ${percent(root.validity)} valid, ${root.bits.toFixed(3)} bits`,
       ];
       const text = make("div", { class: "result" }, ...lines.map((line) => make("p", {}, line)));
-      return [make("div", { class: "side" }, picture(frames[k]), text)];
+      const passes = frames.filter((frame) => frame.draw === draw && frame.pass);
+      const small = (frame) => make("div", { class: frame === frames[k] ? "shown" : "" }, picture(frame, 64));
+      return [
+        make("div", { class: "side" }, picture(frames[k], 210), text),
+        make("p", {}, "This graph, pass by pass:"),
+        make("div", { class: "passes" }, ...passes.map(small)),
+        keyTo(LINES),
+      ];
     };
-    return { length: frames.length, stride: 50, show };
+    return { length: frames.length, stride: 50, show, still: 2 };
   }
   return stepper({ model, el }, { inputs, traits: ["family", "rule", "budget", "seed"], timeline });
 }

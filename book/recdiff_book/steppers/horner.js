@@ -16,7 +16,7 @@ function frame(machine, step, phase) {
   const { t, b, p, y, bit } = step;
   const inputs = {
     [`t = ${numberOf(t)}`]: t,
-    [`addend ${numberOf(b)}`]: b,
+    [`add ${numberOf(b)}`]: b,
     [`p = ${numberOf(p)}`]: p,
   };
   const { table, diagrams, isDone } = sweeping(machine, inputs, step, phase);
@@ -25,7 +25,7 @@ function frame(machine, step, phase) {
   const operandBits = step.bits.map((x, i) => make(i === step.index ? "mark" : "span", {}, x));
   return [
     make("p", {}, `${step.name}: `, make("code", {}, ...operandBits)),
-    table,
+    ...table,
     make("p", {}, `Arithmetic says ${sum}. The cell says ${isDone ? numberOf(y) : "…"}`),
     diagrams,
   ];
@@ -42,9 +42,10 @@ function render({ model, el }) {
     const result = `The cell's product is ${found}; a·b mod p is ${(a * b) % p}.`;
     const show = (k) => {
       const step = steps[Math.floor(k / stride)];
-      return [...frame(machines[step.bit], step, k % stride), make("p", { class: "result" }, result)];
+      return [make("p", { class: "result" }, result), ...frame(machines[step.bit], step, k % stride)];
     };
-    return { length: steps.length * stride, stride, show };
+    const length = steps.length * stride;
+    return { length, stride, show, still: length - (stride >> 2) - 1 };
   }
   const inputs = ["a", "b", "p"].map((name) => field(model, name, name, make("input", { size: 9 })));
   const traits = ["a", "b", "p", "machines"];

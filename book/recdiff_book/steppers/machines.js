@@ -44,6 +44,8 @@ function diagram(graph, title, colour, from, to) {
   return make("div", {}, make("p", {}, title), svg);
 }
 
+const SWEEPS = { "lit blue": "position, going up", "lit red": "position, coming down" };
+
 // Of a step's 2W frames, the first W go up through the positions and the rest come down.
 // `inputs` maps a label to its bits. A machine that has too many states has no graphs.
 function sweeping(machine, inputs, { u, d, y }, phase) {
@@ -53,8 +55,8 @@ function sweeping(machine, inputs, { u, d, y }, phase) {
   const name = (graph, state) => graph?.nodes[state][2] ?? state;
   const rows = {
     ...inputs,
-    "state up ←": y.map((_, i) => (!rising || i <= at ? name(machine.upward, u[i + 1]) : "")),
-    "state down →": y.map((_, i) => (down(i) ? name(machine.downward, d[i]) : "")),
+    "up ←": y.map((_, i) => (!rising || i <= at ? name(machine.upward, u[i + 1]) : "")),
+    "down →": y.map((_, i) => (down(i) ? name(machine.downward, d[i]) : "")),
     emitted: y.map((bit, i) => (down(i) ? bit : "")),
   };
   const lines = Object.entries(rows).map(([label, row]) => {
@@ -67,7 +69,7 @@ function sweeping(machine, inputs, { u, d, y }, phase) {
     diagram(machine.downward, "Coming down", "red", ...(rising ? [] : [d[at + 1], d[at]])),
   ];
   return {
-    table: make("div", { class: "wide" }, make("table", {}, ...lines)),
+    table: [...scrolling(make("table", {}, ...lines)), keyTo(SWEEPS)],
     diagrams: make("div", { class: "side" }, ...(graphs ?? [])),
     isDone: down(0),
   };

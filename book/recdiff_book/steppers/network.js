@@ -1,4 +1,4 @@
-// The symmetric denoiser and its guessing policy, as in models/sweeps.py and diffusion/revise.py.
+// The symmetric denoiser and its guessing policy, as in models/symmetric.py and diffusion/revise.py.
 
 // Each pair's digit in its row, in its column and in its box, and its cell.
 function groupsOf(n, [high, wide]) {

@@ -1,6 +1,5 @@
 """The symmetric solver, with its weights run by the browser."""
 
-from base64 import b64encode
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
@@ -9,7 +8,7 @@ from zlib import crc32
 import traitlets
 
 from recdiff_book.experiments import symmetry
-from recdiff_book.steppers.base import Stepper, module
+from recdiff_book.steppers.base import Stepper, module, packed
 from recdiff_core.diffusion.revise import Revising
 from recdiff_core.errors import require
 from recdiff_core.fast import fused
@@ -23,7 +22,7 @@ class SolverStepper(Stepper):
     `examples` are the named puzzles of its menu, the first of which it starts on.
     """
 
-    _esm = module("boards", "network", "solver")
+    _esm = module("weights", "typed", "sudoku", "network", "solver")
     puzzle = traitlets.Unicode().tag(sync=True)
     examples: Any = traitlets.Dict().tag(sync=True)
     network: Any = traitlets.Dict().tag(sync=True)
@@ -38,8 +37,7 @@ class SolverStepper(Stepper):
         model = solver.shipped_model() if model is None else model
         require(isinstance(model, Symmetric), "the browser can run a Symmetric model only")
         examples = dict(examples or symmetry.examples())
-        weights = fused.arrays([W.cpu() for W in fused.packed(model)])._asdict()
-        arrays = {name: b64encode(W.astype("<f4")).decode() for name, W in weights.items()}
+        arrays = packed(fused.arrays([W.cpu() for W in fused.packed(model)])._asdict())
         purposes = {name: crc32(name.encode()) for name in ("revise", "token")}
         super().__init__(
             puzzle=next(iter(examples.values())),

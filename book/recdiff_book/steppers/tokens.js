@@ -24,7 +24,13 @@ function render({ model, el }) {
   function timeline() {
     const { error, arms, ...layout } = model.get("recording");
     if (error) throw new RangeError(error);
-    const show = (k) => [make("div", { class: "side" }, ...arms.map((a) => panel(a, k, layout)))];
+    const kinds = {
+      ...(layout.given.some(Boolean) && { given: "given" }),
+      faded: "masked: the best guess, paler if less sure",
+      committed: "committed",
+      ...(layout.truth.length && { wrong: "committed, and wrong" }),
+    };
+    const show = (k) => [make("div", { class: "side" }, ...arms.map((a) => panel(a, k, layout))), keyTo(kinds)];
     const length = Math.max(...arms.map((arm) => arm.frames.length));
     return { length, show };
   }
