@@ -4,10 +4,17 @@ TORCH_INDEX ?= https://download.pytorch.org/whl/cpu
 BIN = .venv/bin
 INSTALL = $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
-.PHONY: book test lint mutations
+.PHONY: book pdf lab test lint mutations
 
 book: .venv/ready
 	$(BIN)/recdiff build
+
+pdf: .venv/ready
+	$(BIN)/recdiff build --pdf
+
+# The settings make JupyterLab open a chapter's script as a notebook.
+lab: .venv/lab
+	$(BIN)/jupyter-lab --LabApp.app_settings_dir="$(CURDIR)/book/_lab" --LabApp.default_url=/lab/tree/notebooks $(LAB_FLAGS)
 
 test: .venv/ready
 	$(BIN)/pytest
@@ -20,6 +27,11 @@ lint: .venv/ready
 
 mutations: .venv/ready
 	$(BIN)/python tests/mutations.py
+
+.venv/lab: .venv/ready
+	@echo "Installing JupyterLab"
+	@$(INSTALL) --editable '.[lab]'
+	touch $@
 
 .venv/ready: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; v = sys.version_info[:2]; (3, 11) <= v <= (3, 14) or sys.exit(\

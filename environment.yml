@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.11
   - anywidget
+  - beautifulsoup4
   - click>=8.2,<9
   - filelock
   - hatchling

@@ -17,18 +17,18 @@
 from recdiff_book.paper import page
 
 page.prose(r"""
-**Can a network learn modular multiplication so well that it cannot fail?** Yes, if what it learns
-is one small step with a discrete state. A cell of {{sweep.parameters}} parameters, trained for
-{{sweep.minutes}} minutes of one core on numbers of at most ten bits, computes $a \cdot b \bmod p$
-at every width. That is a theorem about its weights, checked as this page is built, and it holds
-for {{sweep.proved}} of {{sweep.seeds}} seeds. The cell gets {{public.right}} of the
-{{public.total}} public cases of the Modular Arithmetic Challenge {cite:p}`challenge2026`.
+**Can a network learn arithmetic so well that it cannot fail?** Networks that pass every test still
+break on rare inputs, and multiplying large numbers leaves no room for that. It can. If the network
+learns one small step with a discrete state, we can check whether it has.
 
-The idea of learning the step is from the `horner_rnn` report {cite:p}`hornerrnn2026`, which
-gets {{report.right}} of them with seven cells and {{report.size}} of weights. It advises choosing
-checkpoints by their score on those very cases, and chose its widest cell so, which may flatter
-that count. We first build the exact cell, and then test the report's claims at the widths that
-two cores allow.
+Our network has {{sweep.parameters}} parameters, and trains for {{sweep.minutes}} minutes of one
+core on numbers of at most ten bits. Repeated, it computes $a \cdot b \bmod p$ for numbers of any
+size. That is a theorem about its weights in double precision, which is checked as this page is
+built. Once we merge the states that act alike, they turn out to be the carries and borrows of
+schoolbook arithmetic ({{figure.step}}).
+
+The idea of learning one step is from a report called `horner_rnn` {cite:p}`hornerrnn2026`. We first
+build the exact network, and then test that report's claims.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -95,96 +95,26 @@ if s.hours_to_execute:
     page.notice(f"At this scale the public cases below take about {s.hours_to_execute} hours.")
 
 
-def error_plot(labels, caption):
+def error_plot(name, labels, caption):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7, 0.75 + 0.33 * len(labels)), sharey=True)
-    figures.seeds(left, list(labels.values()), [error(arm) for arm in labels])
-    figures.seeds(right, list(labels.values()), [accuracy(arm) for arm in labels], figures.GREEN)
+    rows = list(labels.values())
+    figures.seeds(left, rows, [error(arm) for arm in labels])
+    products = [accuracy(arm) for arm in labels]
+    figures.seeds(right, rows, products, figures.GREEN)
     left.set_xlabel("wrong steps, ε")
     left.set_xscale("log", subs=[])
     left.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     left.xaxis.set_major_formatter(lambda x, _: f"{100 * x:g}%")
     right.set(xlim=(-0.03, 1.03), xlabel="whole products right")
     right.xaxis.set_major_formatter("{x:.0%}")
-    page.figure(
-        fig, caption, "Per-step error and product accuracy of each arm, a dot for each seed."
-    )
+    alt = "Per-step error and product accuracy of each arm, a dot for each seed."
+    page.figure(fig, f"{caption} Dots are seeds, and ticks their means.", alt, name)
 
 
-# %% [markdown]
-# ## Horner's rule
-#
-# Read the bits of $a$ from the top. Each one doubles a running value and may add $b$:
-#
-# $$t \leftarrow (2t + \mathrm{bit} \cdot b) \bmod p .$$
-#
-# From $t = 0$, after the last bit, $t = a \cdot b \bmod p$. With $t, b < p$ the sum $s = 2t +
-# \mathrm{bit} \cdot b$ is under $3p$, so a step only has to add, and then remove $p$ at most twice.
-# A *cell* is a network for that step. Its output is thresholded to bits before it is fed back, so a
-# right step leaves no trace of error.
-
-# %% tags=["remove-input"]
-page.source(cell.scan)
-
-# %% [markdown]
-# ## One cell for every width
-#
-# The report's cells are nearly right, which at 4,000 steps a product is not enough. A later entry
-# with a recurrent cell clears every scored tier of the challenge, and still fails on Fermat numbers
-# {cite:p}`neuralhorner2026`. Tests cannot close that gap. Making the state discrete can, as
-# {cite:t}`rodionov2025` show for graph algorithms: a network with finitely many states can be
-# checked completely.
-#
-# Our cell is two small MLPs. One sweeps up the positions with a state $u$. The other sweeps down
-# with a state $d$, and emits the bits $y$. Both start at zero. With $x_i = (t_i, b_i, p_i,
-# \mathrm{bit})$,
-#
-# $$\begin{aligned} u_{i+1} &= \mathrm{sign}\, f(x_i, u_i), \\
-# (y_i, d_{i-1}) &= \mathrm{sign}\, g(x_i, u_i, d_i) . \end{aligned}$$
-
-# %% tags=["remove-input"]
-page.source(cell.SweepCell.forward)
-
-# %% [markdown]
-# No adder or comparator is wired in, and no state is supervised. The only labels are the bits of
-# $(2t + \mathrm{bit} \cdot b) \bmod p$, at widths 2 to 10. The recipe has two unusual parts:
-#
-# - **Awkward examples.** Every modulus from 1 up, spare high bits, long runs, sums within a few
-#   units of $p$ or $2p$, and in each batch the worst of a thousand fresh examples.
-# - **Late noise.** In training a state is $\tanh$ of its logit. Once the loss is low, noise is
-#   added to the logit and raised until only its sign gets through.
-#
-# The report reduces $a$ and $b$ with `%` before its scan, which the challenge later banned. We scan
-# twice instead. The first scan computes $a \cdot 1 \bmod p$; the second reads $b$'s bits and adds
-# that residue.
-
-# %% tags=["remove-input"]
-page.source(cell.multiply)
-
-# %% [markdown]
-# ### The proof
-#
-# > **Theorem.** For weights that `recdiff horner prove` accepts, and for every width $W$, every $t,
-# > b < p < 2^W$ and either input bit, the cell, run in double precision, emits $(2t + \mathrm{bit}
-# > \cdot b) \bmod p$. By induction the two scans give $a \cdot b \bmod p$ for all $a, b \ge 0$ and
-# > $p \ge 2$.
-#
-# Only finitely many sign patterns are ever reached, so the cell is a finite machine, whose tables
-# we read off its weights. The equation $2t + \mathrm{bit} \cdot b = kp + r$ with $t, b, r < p$ can
-# also be checked one position at a time, with a carry and three comparison flags. Run the two side
-# by side from the lowest position. Guess $k$, and guess each downward state before it arrives. A
-# wrong step of any width is then a path to a state in which the guesses are borne out and some
-# emitted bit was not $r$'s. A breadth-first search finds a shortest such path, or runs out of
-# states. This is the checker; [the next chapter](proofs.ipynb) makes one for any such step.
-
-# %% tags=["remove-input"]
-page.source(proof.schoolbook, proof.explore_product)
-
-# %%
+# %% tags=["hide-input"]
 sweeps = {job.run.seed: results[job.run] for job in horner.sweeps(s)}
 learned = {each: load_weights(result.folder) for each, result in sweeps.items()}
 proofs = {each: proof.prove(weights) for each, weights in learned.items()}
-
-# %% tags=["hide-input"]
 smallest = {  # the machines for an input bit of 0 and of 1
     each: [minimise(m) for m in machine.tabulate(learned[each])]
     for each in sweeps
@@ -197,6 +127,101 @@ legible = [
 ]
 weights = learned[legible[0]] if legible else load_weights()
 minutes = {each: result.record["cost"]["cpu_seconds"] / 60 for each, result in sweeps.items()}
+small = [meaning.by_decision(minimise(m), bit) for bit, m in enumerate(machine.tabulate(weights))]
+still_exact = proof.shortest_failure(small)[0] is None
+
+# %% tags=["remove-input"]
+fig, ax = plt.subplots(figsize=(7, 2.1))
+up_path, down_path = machines.worked_step(ax, small[1], *example)
+page.figure(
+    fig,
+    "One step of the learned network, which computes (2t + b) mod p. Its first state travels from"
+    " the lowest bit to the highest, and holds a carry and two borrows. Its second travels back,"
+    " and says how many times to take p away.",
+    "A table of the bits of t, b and p, the upward and downward state at each position, and the"
+    " emitted bits.",
+    name="step",
+)
+
+# %% [markdown]
+# ## Horner's rule
+#
+# Read the bits of $a$ from the top. Each one doubles a running value and may add $b$:
+#
+# $$t \leftarrow (2t + \mathrm{bit} \cdot b) \bmod p .$$
+#
+# From $t = 0$, after the last bit, $t = a \cdot b \bmod p$. With $t, b < p$ the sum $s = 2t +
+# \mathrm{bit} \cdot b$ is under $3p$, so a step only has to add, and then remove $p$ at most twice.
+# A *cell* is a network for that step, and a *scan* applies it once for each bit of $a$. The output
+# is rounded to bits before it is fed back, so a right step leaves no trace of error.
+
+# %% tags=["remove-input"]
+page.source(cell.scan)
+
+# %% [markdown]
+# ## One cell for every width
+#
+# The report was an entry in the Modular Arithmetic Challenge {cite:p}`challenge2026`, whose numbers
+# have up to thousands of bits. Its cells are nearly right, which is not enough when a product takes
+# thousands of steps. A later entry passes all of the challenge's scored cases, and still fails on
+# numbers of the form $2^n + 1$ {cite:p}`neuralhorner2026`.
+#
+# Tests cannot close that gap. Making the state discrete can, as {cite:t}`rodionov2025` show for
+# graph algorithms: a network with finitely many states can be checked completely.
+#
+# Our *sweep cell* is two small MLPs. One sweeps up the bit positions, from the lowest, with a state
+# $u$. The other sweeps down with a state $d$, and emits the bits $y$. Both start at zero. With $x_i
+# = (t_i, b_i, p_i, \mathrm{bit})$,
+#
+# $$\begin{aligned} u_{i+1} &= \mathrm{sign}\, f(x_i, u_i), \\
+# (y_i, d_{i-1}) &= \mathrm{sign}\, g(x_i, u_i, d_i) . \end{aligned}$$
+
+# %% tags=["remove-input"]
+page.source(cell.SweepCell.forward)
+
+# %% [markdown]
+# No adder or comparator is wired in, and no state is supervised. The only labels are the bits of
+# $(2t + \mathrm{bit} \cdot b) \bmod p$, at widths 2 to 10. The recipe has two unusual parts:
+#
+# - **Awkward examples.** Every modulus from 1 up, leading zeros, long stretches of equal bits, sums
+#   within a few units of $p$ or $2p$, and in each batch the worst of a thousand fresh examples.
+#   [The next chapter](proofs.ipynb) finds that it can do without these.
+# - **Late noise.** In training a state is $\tanh$ of its logit. Once the loss is low, noise is
+#   added to the logit and raised until only its sign gets through.
+#
+# The report reduces $a$ and $b$ with `%` before its scan, which the challenge later banned. We scan
+# twice instead. The first scan computes $a \cdot 1 \bmod p$; the second reads $b$'s bits and adds
+# that residue.
+
+# %% tags=["remove-input"]
+page.source(cell.multiply)
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+### The proof
+
+> **Theorem.** For weights that `recdiff horner prove` accepts, and for every width $W$, every $t, b
+> < p < 2^W$ and either input bit, the cell, run in double precision, emits $(2t + \mathrm{bit}
+> \cdot b) \bmod p$. By induction the two scans give $a \cdot b \bmod p$ for all $a, b \ge 0$ and $p
+> \ge 2$.
+
+The idea is to run the network and a checker as one finite automaton. If they can never disagree,
+the network is right at every width.
+
+The cell's states are vectors of signs, so there are finitely many. We run both MLPs on every state
+that is reached and every input, and write down the outputs. Those tables are the cell's *machine*.
+The *checker* tests the equation $2t + \mathrm{bit} \cdot b = kp + r$, with $t, b, r < p$, one
+position at a time. It needs only a carry, and a flag for each of those three comparisons.
+
+Both start from the lowest position. Two things are not known there: the quotient $k$, and the
+cell's downward state, which comes from above. So the search tries every value of each, and keeps
+the paths that turn out to be consistent. A breadth-first search then finds a shortest input on
+which an emitted bit is wrong, or runs out of states. {{table.proofs}} has the outcome for each
+seed, and [the next chapter](proofs.ipynb) does the same for other functions.
+""")
+
+# %% tags=["remove-input"]
+page.source(proof.schoolbook, proof.explore_product)
 
 # %% tags=["remove-input"]
 rows = []
@@ -214,8 +239,7 @@ for each, found in proofs.items():
             else "",
         )
     )
-header = "Proof", "States searched", "Up, down states at bit 1, start included", "Minimised"
-page.table(("Seed", "Minutes of training", *header), rows)
+header = "Proof", "States searched", "States reached", "Minimised"
 page.recorded("sweep.parameters", sweeps[each].record["parameters"])
 page.timing("sweep.minutes", np.mean(list(minutes.values())), ".0f")
 page.computed("sweep.proved", len(smallest))
@@ -224,6 +248,14 @@ page.computed("sweep.schoolbook", len(legible))
 if not legible:
     page.notice("No cell of this run is both exact and minimal, so the rest uses the shipped one.")
 page.computed("headroom", np.log10(proof.prove(weights).headroom), ".1f", tolerance=0.01)
+page.table(
+    ("Seed", "Minutes of training", *header),
+    rows,
+    "{{sweep.proved}} of {{sweep.seeds}} seeds are proved exact. The search visits joint"
+    " states of the cell and the checker. The pairs count the cell's own upward and downward"
+    " states for an input bit of 1, before and after merging those that act alike.",
+    name="proofs",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -248,22 +280,17 @@ for noise in (0.1, 0.2, 0.4):
     }
     print(f"noise {noise}:", proof.prove(damaged).counterexample or "still exact")
 
-# %% [markdown]
-# ### What it learned
-#
-# What the cell does when $t \ge p$ or $b \ge p$ was never trained. Leave those table entries open,
-# and merge every two states that agree on the rest; that step knows no arithmetic. Then run
-# pencil-and-paper arithmetic beside the result, and name each state by what it goes with.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### What it learned
 
-# %%
-small = [meaning.by_decision(minimise(m), bit) for bit, m in enumerate(machine.tabulate(weights))]
-still_exact = proof.shortest_failure(small)[0] is None
+To read the machine, we first *minimise* it: we merge every two states that act alike whenever $t, b
+< p$. That uses no arithmetic. Then we run pencil-and-paper arithmetic beside the result, and name
+each state by what it goes with. {{figure.machine}} is what comes out, and this smaller machine
+{{reproved}}.
+""")
 
 # %% tags=["remove-input"]
-fig, ax = plt.subplots(figsize=(7, 2.1))
-up_path, down_path = machines.worked_step(ax, small[1], *example)
-worked = fig
-
 fig = plt.figure(figsize=(7, 6.4))
 fig.get_layout_engine().set(hspace=0.08)
 axes = fig.subplot_mosaic("AB;CD", width_ratios=(3, 2), height_ratios=(2, 1))
@@ -283,47 +310,43 @@ page.computed("states.up.0", len(small[0].up))
 page.says("reproved", still_exact, "is proved exact again", "is not exact")
 page.figure(
     fig,
-    "The states of the learned machine, minimised; this machine {{reproved}}. An upward state is a"
-    " carry and the borrows: 210 is a carry of 2, with a borrow in s − p and none after it. A"
-    " downward state is a multiple of p, and we draw the start apart from the one that it merges"
-    " with. Double rings are starting states, and the coloured path is the step below. The edges'"
-    " input and output bits are left out.",
+    "The learned machine has the states of schoolbook arithmetic. In an upward state such as"
+    " 210, the digits are a carry of 2, a borrow in s − p, and none in the next subtraction. A"
+    " downward state is a multiple of p to take away. Double rings are starting states, and"
+    " the coloured path is the step of {{figure.step}}.",
     "Four state diagrams. Twelve upward states form a grid of three carries by four combinations"
     " of borrows; a starting downward state leads to keep, minus p and minus 2p.",
-)
-page.figure(
-    worked,
-    "One step through that machine. The carries travel from the lowest position to the highest, and"
-    " the decision travels back. Each position shows the states that enter it.",
-    "A table of the bits of t, b and p, the upward and downward state at each position, and the"
-    " emitted bits.",
+    name="machine",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 Going up, the cell does three sums at once: $s$, $s - p$ and $s - 2p$. It keeps the carry of the
-first, which is 0, 1 or 2, and a borrow for each of the others. That makes {{states.up}} states,
-or {{states.up.0}} when it only doubles. At the top it knows which sum lies below $p$ without
-being negative, and coming down it writes that one out.
+first, which is 0, 1 or 2, and a borrow for each of the others. That makes {{states.up}} states, or
+{{states.up.0}} when it only doubles. At the top it knows which sum lies below $p$ without being
+negative, and coming down it writes that one out.
 
-{{sweep.schoolbook}} of the {{sweep.seeds}} seeds minimise to this machine. Going up there is
-little to merge: of the $2^{14}$ sign patterns open to it, this cell uses {{states.raw}} besides
-its start, with an input bit of 1. Coming down it is more wasteful, and spells one decision in
-several ways, depending on the upward state beside it.
+{{sweep.schoolbook}} of the {{sweep.seeds}} seeds minimise to this machine. Going up there is little
+to merge: of the $2^{14}$ sign patterns open to it, this cell uses {{states.raw}} besides its start,
+with an input bit of 1. Coming down it is more wasteful, and spells one decision in several ways,
+depending on the upward state beside it.
 
-Now run it yourself. Each frame is one position, which shows the state that leaves it; Page Down
-moves on by a whole step.
+Now run it yourself. Each frame is one position, and shows the state that leaves it. When the bit of
+$a$ is 0 there is only one subtraction, so an upward state has two digits.
 """)
 
 # %%
 HornerStepper(a=173, b=202, p=229, weights=weights)
 
-# %% [markdown]
-# ### Running it
-#
-# The minimised tables agree with the network whenever $t, b < p$, so we can run them in its place:
-# four positions a look-up, sixteen cases at a time. They are made from the weights at each start.
-# That compiled path is tested against the network, not proved.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Running it
+
+The minimised tables agree with the network whenever $t, b < p$, so we can run them in its place:
+four positions a look-up, sixteen cases at a time. They are made from the weights at each start.
+That compiled path is tested against the network, not proved. {{table.challenge}} runs it on the
+challenge.
+""")
 
 # %%
 tables = fast.tables_of(weights)
@@ -376,7 +399,13 @@ rows = [
     )
     for tier in cases.TIERS
 ]
-page.table(("Tier", "Bits of p, at most", "The report", "Our routed cells", "The exact cell"), rows)
+page.table(
+    ("Tier", "Bits of p, at most", "The report", "Our small copies of its cells", "The exact cell"),
+    rows,
+    "The exact cell's tables get every public case. Each row is a tier of 100 cases, and"
+    " tiers 1 to 10 have ever wider moduli. Tier 0 mixes widths, and is not scored.",
+    name="challenge",
+)
 from_public("public.right", sum(public["exact"]))
 from_public("public.total", public["total"])
 if again:
@@ -387,12 +416,15 @@ if again:
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-That is the number right of each tier's 100 public cases. Tiers 1 to 10 have ever wider moduli;
-tier 0 mixes widths, and the challenge does not score it. *Our routed cells* are small copies of
-the report's, of {{routed}} bits, which the next section describes. As in the report, each modulus
-goes to the narrowest that holds it.
+The exact cell gets {{public.right}} of the {{public.total}} public cases. The report gets
+{{report.right}}, with seven cells and {{report.size}} of weights. It advises choosing checkpoints
+by their score on those very cases, and chose its widest cell so, which may flatter that count.
 
-The public operands are random, apart from a few 0s and 1s. Most of these are not:
+Our small copies of the report's cells have {{routed}} bits, and the next section describes them. As
+in the report, each modulus goes to the narrowest cell that holds it.
+
+The public operands are nearly all random. {{table.awkward}} tries the kinds that break other
+networks.
 """)
 
 
@@ -417,7 +449,12 @@ for kind, both in scores.items():
         for name, score in both.items()
     ]
     rows.append((kind, *counts))
-page.table(("Operands", f"Right at {bits:,} bits", "At 9,689 bits"), rows)
+page.table(
+    ("Operands", f"Right at {bits:,} bits", "At 9,689 bits"),
+    rows,
+    "Awkward operands, at widths far beyond those of training.",
+    name="awkward",
+)
 page.timing("slower", float(f"{by_tables / by_python:.1g}"))
 page.concludes(
     "closes",
@@ -430,17 +467,18 @@ page.concludes(
 page.prose("""
 {{closes}}
 
-## The report's claims
+## Further checks: the report's claims
 
-The report has two kinds of cell. The *MLP* sees all positions at once. The *TCN* applies one rule
-at every position, by convolutions at dilations 1, 2, 4 and so on. Its TCNs have 256 channels, 64
-to 1,024 bits and hours of a GPU each. Ours has 32 channels, {{W}} bits and {{steps}} steps of 128
-examples; the MLP is sized to the same FLOPs.
+The rest of the chapter is about the report's own cells, which are not exact. It has two kinds. The
+*MLP* sees all positions at once. The *TCN*, a temporal convolutional network, applies one rule at
+every position, with convolutions that reach 1, 2, 4 and more places away.
 
-The training is the report's: cross-entropy on each bit, AdamW with cosine decay, clipping, an
-average of the weights, and selection by whole products on a held-out tenth of the primes. Every
-figure here comes from another tenth. Each arm has {{seeds}} seeds, and intervals are 95% over
-paired seeds. {{rates}}
+The report's TCNs have 256 channels, and take hours of a GPU each. Ours has 32 channels and works on
+{{W}}-bit numbers, and our MLP has the same FLOPs. They train as the report's do, for {{steps}}
+updates of 128 examples. We keep a tenth of the primes for choosing checkpoints, and another tenth
+for testing. {{rates}}
+
+Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds.
 """)
 
 # %% tags=["hide-input"]
@@ -455,10 +493,13 @@ page.says(
     "The learning rates are the book's; at this scale the same search picks others.",
 )
 
-# %% [markdown]
-# ### The step carries over to new primes
-#
-# The control is the same network trained to give $a \cdot b \bmod p$ at once.
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+### The step carries over to new primes
+
+The control is the same network trained to give $a \cdot b \bmod p$ at once, with no steps
+({{table.primes}}).
+""")
 
 # %% tags=["hide-input"]
 PAIRS = {
@@ -484,61 +525,77 @@ for label, pair in PAIRS.items():
         name = arm.replace(",", "").replace(" ", "_")
         on_known = page.recorded(f"{name}.known", known[arm], ".0%")
         rows.append((label, way, on_known, page.recorded(f"{name}.new", new[arm], ".0%")))
-page.table(("Cell", "Product", "Right on training primes, by seed", "On new primes"), rows)
+page.table(
+    ("Cell", "Product", "Right on training primes, by seed", "On new primes"),
+    rows,
+    "A cell that learns the step keeps its accuracy on new primes better than one that learns"
+    " the whole product.",
+    name="primes",
+)
+page.setting("narrow.primes", figures.plural(len({p for *_, p in narrow_cases}), "new prime"))
 page.computed("unreduced", np.mean([a * b < p for a, b, p in narrow_cases]), ".0%")
 page.verdict(
     "transfer",
     "reproduced" if carries else "inconclusive at this scale",
-    "The Horner step carries over to new primes, and the direct product does not",
+    "With a TCN, the Horner step carries over to new primes, and the direct product does not",
     "Held-out primes score as training primes do.",
-    "By steps at {{W}} bits, {{tcn.known}} on training primes and {{tcn.new}} on new ones. At once"
-    " at 6 bits, {{direct_tcn_6_bits.known}} fall to {{direct_tcn_6_bits.new}}.",
+    "By steps at {{W}} bits, {{tcn.known}} on training primes and {{tcn.new}} on new ones. At 6"
+    " bits new primes give {{tcn_6_bits.new}} by steps, and {{direct_tcn_6_bits.new}} at once.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-At {{W}} bits the direct network does not even fit its training primes, so that row says nothing
-of transfer. At 6 bits it partly fits them, and on new primes falls to about the share of products
-that need no reduction at all, {{unreduced}}. With so few primes to learn from, the step does not
-carry over fully either.
+At {{W}} bits the direct network does not even fit its training primes, so that row says nothing of
+transfer. At 6 bits it partly fits them, and on new primes falls to about the share of products that
+need no reduction at all, {{unreduced}}. With so few primes to learn from, the step does not carry
+over fully either. And that width has only {{narrow.primes}} to test on, so those rows are weak
+evidence.
 
 ### One rule for all positions
+
+A carry works the same way at every position. A TCN has that built in, and an MLP must learn it for
+each ({{figure.cells}}).
 """)
 
 # %% tags=["hide-input"]
-wide = ratio(error("mlp"), error("tcn"))
 narrow = ratio(error("mlp, 8 bits"), error("tcn, 8 bits"))
 
 # %% tags=["remove-input"]
 page.says(
     "tcn.wins",
-    wide.low > 3,
-    "At equal FLOPs the TCN errs far less often.",
+    narrow.low > 3,
+    "At 8 bits and equal FLOPs, the TCN errs far less often.",
     "The cells are not clearly apart.",
 )
 error_plot(
+    "cells",
     {
         "mlp, 8 bits": "MLP, 8 bits",
         "tcn, 8 bits": "TCN, 8 bits",
         "mlp": f"MLP, {s.bits} bits",
         "tcn": f"TCN, {s.bits} bits",
     },
-    "{{tcn.wins}} Dots are seeds, and ticks their means.",
+    "{{tcn.wins}}",
 )
 page.verdict(
     "tcn-error",
-    evidence.exceeds(wide, 3),
+    evidence.exceeds(narrow, 3),
     "The TCN's per-step error is far below the MLP's",
     f"About {page.quoted('mlp_over_tcn.reported', '15')} times lower.",
-    f"{evidence.times('mlp_over_tcn', wide)} lower at {s.bits} bits, and"
-    f" {evidence.times('mlp_over_tcn.8', narrow)} at 8.",
+    f"{evidence.times('mlp_over_tcn.8', narrow)} lower at 8 bits, where the MLP gets"
+    f" {page.recorded('mlp.8', accuracy('mlp, 8 bits').mean(), '.0%')} of products right. At"
+    f" {s.bits} bits our MLP gets {page.recorded('mlp', accuracy('mlp').mean(), '.0%')} and the"
+    " report's far larger one gets all, so we draw nothing from that width.",
 )
 
-# %% [markdown]
-# ### From steps to products
-#
-# If each of $N$ steps fails on its own with probability $\varepsilon$, a product is right with
-# probability $(1 - \varepsilon)^N$. We take $\varepsilon$ on the states that the true scan visits.
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+### From steps to products
+
+If each of $N$ steps fails on its own with probability $\varepsilon$, a product is right with
+probability $(1 - \varepsilon)^N$. {{figure.chain}} tests that, with $\varepsilon$ measured on the
+values that a correct scan visits.
+""")
 
 # %% tags=["hide-input"]
 steps_test = {
@@ -569,6 +626,7 @@ page.figure(
     fig,
     "The law against the measurement, for {{chain.runs}} runs. {{chain.bound}}",
     "Measured against predicted accuracy: points on or above the diagonal.",
+    name="chain",
 )
 page.verdict(
     "chain",
@@ -579,53 +637,61 @@ page.verdict(
     " points over all runs.",
 )
 
-# %% [markdown]
-# Where the law is off, errors are not independent: the steps of one product share $b$ and $p$, so
-# they cluster in the same products and leave others clean.
-#
-# The report also finds that a cell must be *trained* on the states that the true scan visits, and
-# not on uniform ones.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Where the law is off, errors are not independent: the steps of one product share $b$ and $p$, so
+they cluster in the same products and leave others clean.
+
+The report also holds that a cell must be *trained* on the values of $t$ that a correct scan visits,
+its *trajectories*, and not on uniform ones ({{figure.states}}).
+""")
 
 # %% tags=["hide-input"]
 over_trajectories = ratio(error("uniform states"), error("tcn"))
 shift = ratio(error("uniform states"), error("uniform states", "uniform steps"))
 
 # %% tags=["remove-input"]
-how_much = page.says("uniform.worse", over_trajectories.low > 1, "", "not measurably")
+finding = page.says(
+    "uniform.worse",
+    over_trajectories.low > 1,
+    "Training on uniform values is worse.",
+    "These runs do not show that training on uniform values is worse.",
+)
 error_plot(
-    {"tcn": "trained on true trajectories", "uniform states": "trained on uniform states"},
-    f"Training on uniform states is {how_much}"
-    " worse. Both arms are tested on true trajectories. The uniform one, like the report's, has a"
+    "states",
+    {"tcn": "trained on true trajectories", "uniform states": "trained on uniform values"},
+    f"{finding} Both arms are tested on true trajectories. The uniform one, like the"
+    " report's, has a"
     " share of sums close to p or 2p.",
 )
 page.verdict(
     "uniform-states",
     evidence.exceeds(shift, claimed=8),
-    "Uniform states hide a cell's errors on true trajectories",
+    "Uniform values of t hide a cell's errors on true trajectories",
     f"A cell trained on them errs {page.quoted('shift.reported', '8')} times as often on"
-    " trajectories as on its own states.",
+    " trajectories as on uniform values.",
     f"It errs {evidence.times('shift', shift)} as often.",
 )
 page.verdict(
     "trajectories",
     evidence.exceeds(over_trajectories),
-    "Training on true trajectories beats uniform states",
+    "Training on true trajectories beats uniform values of t",
     "Adopted to close that gap; not measured alone.",
-    "Trained on uniform states, the error is"
+    "Trained on uniform values, the error is"
     f" {evidence.times('uniform_over_trajectory', over_trajectories)} as high.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-There is little room for a difference. Once a few bits of $a$ have been read, $t$ is a multiple of
-a random $b$, which is uniform below $p$. The report's effect could lie in the rare early states,
-at error rates far below ours.
+There is little room for a difference. Once a few bits of $a$ have been read, $t$ is a multiple of a
+random $b$, which is uniform below $p$. The report's effect could lie in the rare early states, at
+error rates far below ours.
 
 ### The length of the prime
 
-Of primes drawn uniformly *by value*, about half have the full length, a quarter are one bit
-short, and so on. Drawing the *length* first gives each an equal share. Our usual *mix* draws
-{{mix}} of its primes by length, and the rest by value.
+Of primes drawn uniformly *by value*, about half have the full length, a quarter are one bit short,
+and so on. Drawing the *length* first gives each an equal share. Our usual *mix* draws {{mix}} of
+its primes by length, and the rest by value ({{figure.lengths}}).
 """)
 
 # %% tags=["hide-input"]
@@ -664,13 +730,14 @@ page.says(
 page.says(
     "by_value",
     no_better_by_length,
-    "Drawing by length is no clear gain over drawing by value.",
+    "On short primes, drawing by length is no clear gain over drawing by value.",
     "Drawing by length serves short primes better than drawing by value.",
 )
 page.figure(
     fig,
     "{{cured}} {{by_value}} Lines are means and small dots seeds.",
     "Product accuracy against the bit length of the prime, for four kinds of training primes.",
+    name="lengths",
 )
 page.verdict(
     "lengths",
@@ -691,13 +758,16 @@ page.verdict(
     " by value.",
 )
 
-# %% [markdown]
-# ### Lowering the floor
-#
-# The report ends with a second stage that adds a loss on the least sure bit of each step, and
-# accumulates gradients. We continue the trained TCN at a fifth of its rate, with one change at a
-# time. Accumulating four batches also means four times the examples, so one arm spends those on
-# more steps instead.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Lowering the error floor
+
+The *floor* is the share of wrong steps that is left when training stops helping. To lower it, the
+report ends with a second stage of training. It adds a *margin loss* on the least sure bit of each
+step, and accumulates gradients over several batches. We continue the trained TCN at a fifth of its
+learning rate, with one change at a time ({{figure.stages}}). Accumulating four batches also means
+four times the examples, so one arm spends those on more steps instead.
+""")
 
 # %% tags=["hide-input"]
 stages = {
@@ -715,9 +785,10 @@ at_equal_examples = ratio(error("longer"), error("accumulated"))
 # %% tags=["remove-input"]
 page.recorded("lowest", stages[lowest], "")
 error_plot(
+    "stages",
     stages,
-    "The second stage has its lowest mean error in the row “{{lowest}}”. All arms of a seed start"
-    " from the same weights.",
+    "The lowest mean error is in the row “{{lowest}}”. All arms of"
+    " a seed start from the same weights.",
 )
 page.verdict(
     "margin-loss",
@@ -739,9 +810,10 @@ page.verdict(
 page.prose("""
 ### Widening a cell
 
-The report proposes, and does not try, *octave transfer*: copy a cell to twice the width, and
-splice in one block at the next dilation that starts as the identity. We go from {{W}} bits to
-{{2W}}, and again to {{4W}}. The arm that starts from nothing gets the FLOPs of both stages.
+The report proposes, and does not try, *octave transfer*: copy a cell to twice the width, and splice
+in one more block, which reaches twice as far and starts as the identity. We go from {{W}} bits to
+{{2W}}, and again to {{4W}} ({{figure.widening}}). The arm that starts from nothing gets the FLOPs
+of both stages.
 """)
 
 # %% tags=["hide-input"]
@@ -751,6 +823,7 @@ from_nothing = ratio(error("from nothing"), error("spliced"))
 # %% tags=["remove-input"]
 copied = evidence.times("splice.block", not_spliced)
 error_plot(
+    "widening",
     {
         "from nothing": f"{2 * s.bits} bits, from nothing",
         "not spliced": f"{2 * s.bits} bits, copied",
@@ -764,7 +837,7 @@ page.verdict(
     "octave",
     evidence.exceeds(not_spliced),
     "A cell can be widened by splicing in an identity block",
-    "Proposed, not tried.",
+    "Proposed, not tried. The verdict means that it beats a plain copy.",
     f"{page.recorded('spliced', accuracy('spliced'), '.0%')} at {2 * s.bits} bits and"
     f" {page.recorded('spliced.twice', accuracy('spliced twice'), '.0%')} at {4 * s.bits}. Copied"
     f" with no new block, the error is {copied} as high.",
@@ -778,8 +851,13 @@ page.verdict(
     f" {evidence.times('splice', from_nothing)} as high.",
 )
 
-# %% [markdown]
-# ### The ability is in the weights
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### The ability is in the weights
+
+The code around a cell could be doing its work. If it were, spoiling the weights would not matter
+({{table.noise}}).
+""")
 
 # %% tags=["hide-input"]
 products = horner.tests(s.bits, s.size)["products"]
@@ -791,7 +869,12 @@ rows = [("none", page.recorded("noise.0", accuracy("tcn"), ".0%"))]
 for noise in horner.NOISES:
     rows.append((noise, page.recorded(f"noise.{noise}", accuracy("tcn", f"noise {noise}"), ".0%")))
 rows.append(("no training", page.computed("untrained", blank, ".0%", tolerance=0.01)))
-page.table(("Noise, in standard deviations of each tensor", "Products right, by seed"), rows)
+page.table(
+    ("Noise, in standard deviations of each tensor", "Products right, by seed"),
+    rows,
+    "Products right, as noise is added to the weights.",
+    name="noise",
+)
 page.verdict(
     "weight-noise",
     "reproduced" if destroyed else "inconclusive at this scale",
@@ -834,11 +917,11 @@ page.prose("""
   {{slower}} times as long as `a * b % p`, and the network itself is [hundreds of times slower
   again](../book/reference/speed.md). The interest is elsewhere: gradient descent found a circuit
   from inputs and outputs alone, we can read it, and we can prove it right.
-- Much is given. Horner's rule is the outer loop, and the two sweeps are the shape that carrying
-  and comparing need. The method reaches steps that a finite machine can do, and no others.
-- The verdicts on the report are at {{W}} bits and error rates far above its own. What lowers the
-  last millionth at 1,024 bits may do nothing here. Its own settings are there as `scale paper`,
-  and have not been trained.
+- Much is given. Horner's rule is the outer loop, and the two sweeps are the shape that carrying and
+  comparing need. The method can at best reach steps that a finite machine can do.
+- The verdicts on the report are at {{4W}} bits or fewer, and at error rates far above its own. What
+  lowers the last millionth at 1,024 bits may do nothing here. The report's own settings ship with
+  the book, as `-p scale paper`, and we have not trained them.
 - The exact cell's recipe was settled in pilot runs with the first seed.
 - We claim no standing in the challenge, which has closed. `recdiff horner export` writes an entry
   in its format, but no ruling says whether tables made from weights are allowed.

@@ -11,21 +11,22 @@
 # ---
 
 # %% [markdown]
-# # An unmatched budget can manufacture a gain
+# # An unequal batch size can manufacture a gain
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Does it help to add the input again at every loop?** The study {cite:p}`study2026` first
-reported that this *injection* gains {{retracted}} points at many passes. It then retracted that:
-the arm with injection had four times the batch, and neither arm had R-MDM's step embedding. On
-our harder puzzles, four times the batch alone gains {{larger}} points.
+**When a new design wins, was it the design?** A looped network can be given its input again at
+every loop, which is called *input injection*. The study {cite:p}`study2026` first reported that
+injection gains {{retracted}} points on Sudoku. It then retracted that, since the model with
+injection had also had four times the batch. The mistake is easy to make, and no headline number
+shows it.
 
-The study's matched test had one seed against two. With {{seeds}} seeds in each of four arms,
-injection is worth {{inject.last}} at one cell a pass, near the ceiling. In one pass, with a
-learning rate chosen for each side, it is worth {{inject.1}}. Held to the other side's rate, it
-gives {{one-rate}}: {{reading}}.
+We make it on purpose. On small {{side}} puzzles, four times the batch gains {{larger}} points,
+which is enough to explain the retracted figure ({{figure.manufactured}}). We then match the
+batches, and meet a second trap: what injection is worth depends on the learning rate. Along the way
+we use `compare`, a function that refuses an unequal comparison.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -70,33 +71,38 @@ models = {
 fresh = generate(1000 if full else samples, seed + 1, side=recipe.puzzles.side).puzzles
 without, with_it = (solved_by(model, fresh, decoding, loops) for model in models.values())
 
+
+def accuracy(name, K, **how):
+    """(seeds,): the share of boards that K passes solve."""
+    test = experiment.test(scale, K, **how)
+    return np.array([run.outcomes(test)["solved"].mean() for run in trained(name)])
+
+
 # %% tags=["remove-input"]
-STYLES = {
-    "neither": {"color": figures.ORANGE, "linestyle": "-"},
-    "step": {"color": figures.ORANGE, "linestyle": ":"},
-    "inject": {"color": figures.BLUE, "linestyle": "-"},
-    "both": {"color": figures.BLUE, "linestyle": ":"},
-}
 page.quoted("retracted", "5.60")
 page.setting("seeds", len(seeds))
 page.setting("last", LAST)
-page.setting("live.size", len(fresh), ",")
-page.setting("live.how", f"{figures.plural(passes, 'pass')} of {loops} loops")
-page.computed("live.without", without.mean(), ".0%", tolerance=0.02)
-page.computed("live.with", with_it.mean(), ".0%", tolerance=0.02)
-SudokuStepper(models, to_lines(fresh[:1]), decoding.policy())
+names = {"neither": "no injection", "inject": "injection", LARGER: "injection, 4× the batch"}
+fig, ax = plt.subplots(figsize=(7, 1.7))
+figures.seeds(ax, list(names.values()), [accuracy(name, LAST, hard=True) for name in names])
+ax.set_xlabel("boards solved at one cell a pass")
+ax.xaxis.set_major_formatter("{x:.0%}")
+page.figure(
+    fig,
+    "The retracted comparison sets the bottom row against the top, and so credits injection with"
+    " what the batch did too. The puzzles are those that singles cannot finish. Dots are seeds,"
+    " and ticks their means.",
+    "Three rows of dots, one for each arm.",
+    name="manufactured",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
-Step through the loops of the two models above, on the first of {{live.size}} fresh puzzles. In
-{{live.how}} they solve {{live.without}} and {{live.with}} of those.
-
 ## Two ways to remind a loop
 
 A looped denoiser applies one block again and again, so something may have to keep it on course.
-*Input injection* adds the embedded board $e$, positions included, before each later loop. A *step
-embedding*, after R-MDM {cite:p}`rmdm2026`, adds a learned vector $v_r$ that says which loop this
-is:
+Injection adds the embedded board $e$ before each later loop. A *step embedding*, as in R-MDM
+{cite:p}`rmdm2026`, adds a learned vector $v_r$ that says which loop this is. With both,
 
 $$\begin{aligned} h_1 &= \mathrm{Block}(e + v_1), \\
 h_r &= \mathrm{Block}(h_{r-1} + e + v_r). \end{aligned}$$
@@ -119,16 +125,37 @@ page.best_rates(best, experiment.RATE)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The study's models train with 32 loops, decode with 64, and see millions of boards. On 9×9 boards
-a model of our size solves next to nothing in one pass, which would test nothing. So these models
-solve minimal {{side}} puzzles. Each has {{loops}} loops and {{parameters}} parameters, and takes
-{{steps}} steps of {{batch}} boards, in {{seconds}} seconds of one core. Half of the training
-boards show the clues alone, as the first pass does.
+We use minimal {{side}} puzzles, since on 9×9 a model of our size solves next to nothing in one
+pass. Each model has {{loops}} loops and {{parameters}} parameters. It trains for {{steps}} steps of
+{{batch}} boards, which takes {{seconds}} seconds. Half of those boards show the clues alone, as the
+first pass does. Every *arm*, or setting, has {{seeds}} seeds and is tested on {{size}} puzzles.
 
-## The full two by two
+Step through the loops of two of these models, with and without injection.
+""")
 
-Each point is {{size}} test puzzles for each seed. Singles finish most of these puzzles, so the
-right panel keeps only ones that they cannot.
+# %% tags=["remove-input"]
+STYLES = {
+    "neither": {"color": figures.ORANGE, "linestyle": "-"},
+    "step": {"color": figures.ORANGE, "linestyle": ":"},
+    "inject": {"color": figures.BLUE, "linestyle": "-"},
+    "both": {"color": figures.BLUE, "linestyle": ":"},
+}
+page.setting("live.size", len(fresh), ",")
+page.setting("live.how", f"{figures.plural(passes, 'pass')} of {loops} loops")
+page.computed("live.without", without.mean(), ".0%", tolerance=0.02)
+page.computed("live.with", with_it.mean(), ".0%", tolerance=0.02)
+SudokuStepper(models, to_lines(fresh[:1]), decoding.policy())
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+In {{live.how}}, the model without injection has just solved {{live.without}} of {{live.size}} fresh
+puzzles. The one with injection solved {{live.with}}.
+
+## Manufacturing the gain
+
+To compare two arms, we give `compare` their settings and their outcomes, and name the factor under
+test. Here is the retracted comparison. It uses puzzles that [singles](saturation.ipynb), the two
+simplest rules of Sudoku, cannot finish.
 """)
 
 
@@ -142,192 +169,6 @@ def solved(name, K, **how):
     return arm(trained(name), test, "solved", searched=experiment.RATES)
 
 
-def accuracy(name, K, **how):
-    return solved(name, K, **how).outcomes.mean(1)  # (seeds,)
-
-
-# %% tags=["remove-input"]
-fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
-for ax, hard, Ks in zip(axes, (False, True), (PASSES, (1, 4, LAST)), strict=True):
-    for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
-        figures.curve(
-            ax, Ks, [accuracy(name, K, hard=hard) for K in Ks], label, marker, **STYLES[name]
-        )
-    figures.log_axis(ax, Ks, "passes")
-    ax.set_title("beyond singles" if hard else "all puzzles")
-figures.percent(axes[0], "boards solved")
-figures.legend(fig, ax)
-for name, (K, at) in product(LABELS, ((1, "1"), (LAST, "last"))):
-    page.recorded(f"{name}.{at}.solved", accuracy(name, K).mean(), ".1%")
-page.figure(
-    fig,
-    "Injection, at its own learning rate, changes one-pass accuracy from {{neither.1.solved}} to"
-    " {{inject.1.solved}}. The step embedding alone gives {{step.1.solved}}, and the curves lie in"
-    " pairs. On all puzzles more passes close the gap. Small dots are seeds.",
-    "Boards solved against passes for four models. The two with injection are higher.",
-)
-
-# %% [markdown]
-# `compare` gives the difference between two arms, with a 95% interval over both seeds and puzzles.
-# The table has the same in points of board accuracy.
-
-# %%
-print(compare(solved("inject", 1), solved("neither", 1), factor=INJECT))
-
-# %% tags=["hide-input"]
-PAIRS = {
-    "inject": ("inject", "neither", INJECT),
-    "both": ("both", "step", INJECT),
-    "step": ("step", "neither", STEP),
-}
-SETTINGS = {str(K): (K, False) for K in PASSES[:-1]} | {"last": (LAST, False), "hard": (LAST, True)}
-found = {
-    (name, at): compare(solved(a, K, hard=hard), solved(b, K, hard=hard), factor)
-    for name, (a, b, factor) in PAIRS.items()
-    for at, (K, hard) in SETTINGS.items()
-}
-twice_the_loops = compare(solved("both", 1, depth=2), solved("step", 1, depth=2), INJECT)
-at_one_rate = {
-    depth: compare(solved(ONE_RATE, 1, depth=depth), solved("neither", 1, depth=depth), INJECT)
-    for depth in (1, 2)
-}
-
-
-# %% tags=["remove-input"]
-def points(name, at, unit=" points"):
-    return evidence.gap(f"{name}.{at}.gap", found[name, at], unit)
-
-
-row_names = {at: f"{K}, beyond singles" if hard else K for at, (K, hard) in SETTINGS.items()}
-page.table(
-    ("Passes", "Injection", "Injection, with step embedding", "Step embedding"),
-    [(row_names[at], *(points(name, at, unit="") for name in PAIRS)) for at in SETTINGS],
-)
-page.setting("inject.1", points("inject", "1"))
-page.setting("inject.last", points("inject", "last"))
-page.setting("one-rate", evidence.gap("one-rate.gap", at_one_rate[1]))
-page.setting("one-rate.deeper", evidence.gap("one-rate.deeper.gap", at_one_rate[2]))
-page.says(
-    "reading", at_one_rate[1].low < 0, "what it buys may be only the use of a higher rate", "a gain"
-)
-for name in experiment.RATE:
-    page.setting(f"rate.{name}", trained(name)[0].run.lr)
-
-
-def detectable(at):
-    least = 100 * found["both", at].detectable
-    return (
-        page.recorded(f"detectable.{at}", least, ".1f") if np.isfinite(least) else "any number of"
-    )
-
-
-page.verdict(
-    "many-passes",
-    evidence.no_gain(found["both", "hard"], 0.02),
-    "At many passes, injection is worth nothing",
-    f"{page.quoted('many.reported', '+0.05')} points, by one seed against two, with the step"
-    " embedding on both sides.",
-    f"{points('both', 'last')} with the step embedding, and {points('inject', 'last')} without."
-    f" The design would detect {detectable('last')} points four times in five. Beyond singles:"
-    f" {points('both', 'hard')}, and it would detect {detectable('hard')}.",
-)
-page.verdict(
-    "one-pass",
-    evidence.gain(found["both", "1"], 0.47),
-    "In one pass, injection matters",
-    f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
-    f"{points('both', '1')} with the step embedding. The design would detect {detectable('1')}."
-    f" At twice the loops, as the study decodes: {evidence.gap('both.deeper', twice_the_loops)}."
-    " That is with each side at its own best rate. At one rate, as in the study, and without the"
-    " step embedding, injection gives {{one-rate}}.",
-)
-page.verdict(
-    "redundant",
-    evidence.no_gain(found["both", "1"], found["inject", "1"].difference / 2),
-    "A step embedding makes injection redundant",
-    "Given as the likeliest reading: with one, the other adds nothing.",
-    f"In one pass injection adds {points('inject', '1')} alone, and {points('both', '1')} beside"
-    f" our step embedding, at each side's own rate. The embedding alone adds {points('step', '1')};"
-    " R-MDM's own may do more.",
-)
-
-# %% jupyter={"source_hidden": true}
-page.prose("""
-We call a gain nothing if its interval ends under 2 points. On all puzzles there is hardly room
-for more, so the first verdict rests on the harder ones.
-
-One thing that `compare` lets through deserves a look. Each side has the best learning rate of the
-same search: {{rate.neither}} without injection and {{rate.inject}} with it. If the models with
-injection are held to the lower rate too, their lead in one pass is {{one-rate}}, and at twice the
-loops {{one-rate.deeper}}. The study gave both sides one rate.
-
-## Do the clues fade?
-
-The study's reason for injection was that the clues would otherwise decay in the hidden state.
-That can be tested. After each loop we fit a linear map from a cell's state to its input token, on
-validation puzzles, and try it on test puzzles. We also run the models for more loops than they
-were trained with.
-""")
-
-# %% tags=["hide-input"]
-probe, DEPTHS = experiment.probe(scale), (1, *experiment.DEEPER)
-given = clues(probe.puzzles.load(probe.size).puzzles).sum()
-totals = {"clues_read": given, "blanks_read": probe.size * recipe.puzzles.side**2 - given}
-R = recipe.model.loops
-read = {  # (loops, seeds): the share that the linear map gets right
-    (name, column): np.array([run.outcomes(probe)[column].sum(0) for run in trained(name)]).T
-    / total
-    for name in LABELS
-    for column, total in totals.items()
-}
-
-# %% tags=["remove-input"]
-fig, axes = plt.subplots(1, 3, figsize=(7, 2.8))
-for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
-    for ax, column in zip(axes, totals, strict=False):
-        figures.curve(ax, range(1, probe.loops + 1), read[name, column], label, "", **STYLES[name])
-    deeper = [accuracy(name, 1, depth=depth) for depth in DEPTHS]
-    figures.curve(axes[2], [R * depth for depth in DEPTHS], deeper, label, marker, **STYLES[name])
-    page.recorded(f"{name}.deepest", deeper[-1].mean(), ".0%")
-for ax, title in zip(
-    axes, ("clues read", "blanks read as blank", "solved in one pass"), strict=True
-):
-    ax.axvline(R, color=figures.GREY, linestyle=":")
-    ax.set(title=title, xlabel="loops", xticks=[R * depth for depth in DEPTHS])
-    ax.yaxis.set_major_formatter("{x:.0%}")
-axes[1].sharey(axes[0])
-axes[0].locator_params("y", nbins=4, steps=[1, 2, 5])
-figures.percent(axes[2], "")
-figures.legend(fig, axes[2])
-for name, (at, r) in product(("neither", "inject"), (("trained", R - 1), ("deepest", -1))):
-    page.recorded(f"{name}.read.{at}", read[name, "clues_read"][r].mean(), ".1%")
-page.setting("deepest", probe.loops)
-page.says(
-    "faded",
-    read["neither", "clues_read"][R - 1].mean() < 0.95,
-    "are partly lost, which may explain the gain",
-    "do not fade, so that does not explain the gain",
-)
-page.figure(
-    fig,
-    "Even without injection, {{neither.read.trained}} of the clues can be read at the trained depth"
-    " (the vertical line); with it, {{inject.read.trained}}. The left two panels are zoomed in.",
-    "Three panels against loops: clues read, blanks read, and boards solved, for four models.",
-)
-
-# %% jupyter={"source_hidden": true}
-page.prose("""
-At the trained depth the clues {{faded}}. After {{deepest}} loops {{neither.read.deepest}} can
-still be read without injection, yet one pass then solves {{neither.deepest}}, against
-{{inject.deepest}} with injection and its higher rate.
-
-## Manufacturing the gain
-
-Now we repeat the retracted comparison. One side has injection, at its own learning rate, and four
-times the batch. We declare injection as the factor under test.
-""")
-
-# %%
 lavish, plain = solved(LARGER, LAST, hard=True), solved("neither", LAST, hard=True)
 try:
     compare(lavish, plain, factor=INJECT)
@@ -343,37 +184,115 @@ print(compare(lavish, plain, factor=INJECT, despite=["recipe.batch"]))
 # %% tags=["hide-input"]
 made = compare(lavish, plain, INJECT, ["recipe.batch"])
 batch = compare(lavish, solved("inject", LAST, hard=True), "recipe.batch")
-easier = compare(solved(LARGER, LAST), solved("neither", LAST), INJECT, ["recipe.batch"])
 
 # %% tags=["remove-input"]
-names = {"neither": "no injection", "inject": "injection", LARGER: "injection, 4× the batch"}
-fig, ax = plt.subplots(figsize=(7, 1.7))
-figures.seeds(ax, list(names.values()), [accuracy(name, LAST, hard=True) for name in names])
-ax.set_xlabel(f"boards solved in {LAST} passes, beyond singles")
-ax.xaxis.set_major_formatter("{x:.0%}")
-page.figure(
-    fig,
-    f"The bottom row leads the top by {evidence.gap('made', made)}. The batch alone gives"
-    f" {evidence.gap('larger', batch)}. Dots are seeds, and ticks their means.",
-    "Three rows of dots, one for each arm.",
-)
 page.verdict(
     "manufactured",
     evidence.gain(batch, 0.056),
     "Four times the batch is enough to make the retracted gain",
-    "{{retracted}} points unmatched, and {{many.reported}} matched.",
-    f"Beyond singles, {evidence.gap('made', made)}. Of that, the batch alone gives"
-    f" {evidence.gap('larger', batch)}, and injection {points('inject', 'hard')}. On all puzzles,"
-    f" near the ceiling: {evidence.gap('made.all', easier)}.",
+    "{{retracted}} points with unequal batches, and"
+    f" {page.quoted('many.reported', '+0.05')} with equal ones.",
+    f"With injection on both sides, the larger batch gains {evidence.gap('larger', batch)}. The"
+    f" unequal comparison shows {evidence.gap('made', made)}.",
 )
 
-# %% [markdown]
-# ## One seed against two
-#
-# With one seed on one side, the study asked whether it fell outside the range of the other side's
-# two. But of three draws from one distribution, each is equally likely to be the middle one. So
-# with no effect at all the test fires two times in three, ties aside. And the study drew its
-# conclusion from the test *not* firing. We can replay it on every choice of our seeds.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## What injection is worth
+
+With equal batches, the answer depends on how many passes the model gets ({{figure.passes}}). Given
+one cell a pass, a model can work round its weakness, and nearly every puzzle is solved either way.
+In a single pass the loops must do everything.
+""")
+
+# %% tags=["remove-input"]
+fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+for ax, hard, Ks in zip(axes, (False, True), (PASSES, (1, 4, LAST)), strict=True):
+    for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
+        figures.curve(
+            ax, Ks, [accuracy(name, K, hard=hard) for K in Ks], label, marker, **STYLES[name]
+        )
+    figures.log_axis(ax, Ks, "passes")
+    ax.set_title("puzzles that singles cannot finish" if hard else "all puzzles")
+figures.percent(axes[0], "boards solved")
+figures.legend(fig, ax)
+page.figure(
+    fig,
+    "Injection helps most when passes are few, with each side at its own learning rate. The step"
+    " embedding changes next to nothing, so the curves lie in pairs. Small dots are seeds.",
+    "Boards solved against passes for four models. The two with injection are higher.",
+    name="passes",
+)
+
+# %% tags=["hide-input"]
+PAIRS = {
+    "inject": ("inject", "neither", INJECT),
+    "both": ("both", "step", INJECT),
+}
+SETTINGS = {"1": (1, False), "4": (4, False), "last": (LAST, False), "hard": (LAST, True)}
+found = {
+    (name, at): compare(solved(a, K, hard=hard), solved(b, K, hard=hard), factor)
+    for name, (a, b, factor) in PAIRS.items()
+    for at, (K, hard) in SETTINGS.items()
+}
+at_one_rate = compare(solved(ONE_RATE, 1), solved("neither", 1), INJECT)
+
+
+# %% tags=["remove-input"]
+def points(name, at, unit=" points"):
+    return evidence.gap(f"{name}.{at}.gap", found[name, at], unit)
+
+
+row_names = {at: f"{K}, hard puzzles" if hard else K for at, (K, hard) in SETTINGS.items()}
+page.setting("inject.1", points("inject", "1"))
+page.setting("one-rate", evidence.gap("one-rate.gap", at_one_rate))
+page.says(
+    "reading",
+    at_one_rate.low < 0,
+    "So what injection buys may be only that the model tolerates a higher rate.",
+    "So injection helps at either rate.",
+)
+for name in experiment.RATE:
+    page.setting(f"rate.{name}", trained(name)[0].run.lr)
+page.verdict(
+    "one-pass",
+    evidence.gain(found["both", "1"], 0.47),
+    "In one pass, injection matters",
+    f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
+    f"{points('both', '1')}, with the step embedding on both sides as in the study. But each side"
+    " has its own best learning rate. At one rate, as in the study, we find {{one-rate}}.",
+)
+page.verdict(
+    "many-passes",
+    evidence.no_gain(found["both", "hard"], 0.02),
+    "At many passes, injection is worth nothing",
+    "{{many.reported}} points, by one seed against two.",
+    f"{points('both', 'hard')} on puzzles that singles cannot finish, with the step embedding. We"
+    " would call it nothing if the whole interval lay under 2 points. On all puzzles, where there"
+    f" is hardly room for a gain, it is {points('both', 'last')}.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### The learning rate is a second trap
+
+Each side got the best learning rate from the same search, which `compare` accepts as fair. That was
+{{rate.neither}} without injection, and {{rate.inject}} with it. At those rates, and with no step
+embedding, injection gains {{inject.1}} in one pass.
+
+When both sides use {{rate.neither}}, it gains {{one-rate}}. {{reading}} We have not trained both at
+the higher rate, so this is half of the picture.
+
+## One seed against two
+
+The study's matched test had one seed with injection and two without. Its test *fires* if the one
+falls outside the range of the two. The test did not fire, and the study concluded that injection is
+worth nothing.
+
+That test says little. Of three draws from one distribution, each is equally likely to be the middle
+one. So with no effect at all it still fires two times in three, and with a small effect it often
+stays silent. {{table.replay}} replays it on every choice of our seeds.
+""")
 
 
 # %%
@@ -401,18 +320,24 @@ else:
         share = page.recorded(f"fires.{at}", np.mean(fires), ".0%")
         rows.append((row_names[at], share, f"{least} to {most}", points("both", at, unit="")))
     header = "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"
-    page.table(("Passes", *header), rows)
+    page.table(
+        ("Passes", *header),
+        rows,
+        "The study's test, on every choice of one seed against two. {{last}} passes are one cell a"
+        " pass, and the hard puzzles are those that singles cannot finish.",
+        name="replay",
+    )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-A large effect shows whichever seeds are picked. A small one can come out with either sign, and
-the range test cannot tell it from none. It can fire less often than two times in three here,
-since scores tie near the ceiling and there are only {{seeds}} seeds to choose from.
+A large effect shows whichever seeds are picked. A small one can come out with either sign, and the
+test cannot tell it from none. It fires less often than two times in three here, partly because
+scores tie near the ceiling.
 
 ## Your own runs
 
-`compare` needs no part of our trainer. An arm is its settings, and a row of outcomes for each
-seed.
+`compare` needs no part of our trainer. An arm is its settings, and a row of outcomes for each seed.
+For a table of runs, there is also [a command](../book/reference/your-own.md).
 """)
 
 # %%
@@ -422,19 +347,95 @@ print(compare(ours, theirs, factor="inject"))
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
+## Further checks
+
+### Do the clues fade?
+
+The study's reason for injection was that the clues would otherwise fade from the hidden state. To
+test that, we fit a linear map from each cell's state to its input token, and count the clues that
+it reads back on new puzzles ({{figure.clues}}).
+""")
+
+# %% tags=["hide-input"]
+probe, DEPTHS = experiment.probe(scale), (1, *experiment.DEEPER)
+given, R = clues(probe.puzzles.load(probe.size).puzzles).sum(), recipe.model.loops
+SIDES = {"neither": "without injection", "inject": "with injection"}
+read = {  # (loops, seeds): the share of clues that the linear map gets right
+    name: np.array([run.outcomes(probe)["clues_read"].sum(0) for run in trained(name)]).T / given
+    for name in SIDES
+}
+
+# %% tags=["remove-input"]
+fig, axes = plt.subplots(1, 2, figsize=(7, 2.8))
+for (name, label), marker in zip(SIDES.items(), "os", strict=True):
+    figures.curve(axes[0], range(1, probe.loops + 1), read[name], label, "", **STYLES[name])
+    deeper = [accuracy(name, 1, depth=depth) for depth in DEPTHS]
+    figures.curve(axes[1], [R * depth for depth in DEPTHS], deeper, label, marker, **STYLES[name])
+    page.recorded(f"{name}.deepest", deeper[-1].mean(), ".0%")
+for ax, title in zip(axes, ("clues read back", "boards solved in one pass"), strict=True):
+    ax.axvline(R, color=figures.GREY, linestyle=":")
+    ax.set(title=title, xlabel="loops", xticks=[R * depth for depth in DEPTHS])
+    ax.yaxis.set_major_formatter("{x:.0%}")
+axes[0].locator_params("y", nbins=4, steps=[1, 2, 5])
+figures.percent(axes[1], "")
+figures.legend(fig, axes[1])
+page.recorded("neither.read.trained", read["neither"][R - 1].mean(), ".1%")
+page.recorded("neither.read.deepest", read["neither"][-1].mean(), ".1%")
+page.setting("deepest", probe.loops)
+page.says(
+    "faded",
+    read["neither"][R - 1].mean() < 0.95,
+    "are partly lost",
+    "can all still be read",
+)
+page.figure(
+    fig,
+    "Within the loops of training, which the vertical line marks, the clues {{faded}}. The left"
+    " panel is zoomed in. Small dots are seeds.",
+    "Two panels against loops: clues read, and boards solved, with and without injection.",
+    name="clues",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Even without injection, {{neither.read.trained}} of the clues can be read after the last loop of
+training. So fading is an unlikely reason for the gain.
+
+Injection may matter more if the model is run for longer. After {{deepest}} loops, one pass
+solves {{inject.deepest}} of boards with it, at its higher learning rate, and {{neither.deepest}}
+without.
+
+### Does a step embedding do the same job?
+
+The study thought that it might. Ours starts at zero, and seed for seed it hardly changes a result.
+So it cannot settle that.
+""")
+
+# %% tags=["remove-input"]
+unused = compare(solved("step", 1), solved("neither", 1), STEP, paired=True)
+page.verdict(
+    "redundant",
+    "not tested",
+    "A step embedding makes injection redundant",
+    "Given as the likeliest reading: with one, the other adds nothing.",
+    f"Seed for seed, our step embedding adds {evidence.gap('step.gap', unused)} in one pass. That"
+    " says nothing of one that works.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
 ## Limits
 
-- The boards and the depth are far smaller than the study's. Over 32 loops, both reminders may
-  matter more.
-- R-MDM's step embedding is known to us at second hand. Ours is one vector a loop, learned from
-  zero, and past the trained depth the last one is reused.
-- Arms share their seeds, but `compare` treats them as independent. Where two arms follow each
-  other seed by seed, as with and without the step embedding, its interval is far wider than need
-  be.
-- The learning rate is {{rates}} of the same five, by training loss, found once with injection and
-  once without. The other arms inherit those.
-- A linear probe shows what can be read, however faint, and not what the block uses. The study
-  speaks of re-adding the tokens. We add the positions again too, which may be part of the gain.
+- The boards and the depth are far smaller than the study's, whose models train with 32 loops. Over
+  so many, both reminders may matter more.
+- We know R-MDM's step embedding at second hand. Ours is one vector for each loop.
+- Each side's learning rate is {{rates}} of the same five, by one seed's training loss. The arm with
+  the larger batch keeps the rate for injection.
+- A linear map shows what can be read, however faint, and not what the block uses.
+- The study speaks of adding the tokens again. We add their positions too, which may be part of the
+  gain.
+- Arms share their seeds, but we treat them as independent, so some intervals are wider than they
+  need be.
 
 ## Try this
 

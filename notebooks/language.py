@@ -11,23 +11,23 @@
 # ---
 
 # %% [markdown]
-# # The same on words and text
+# # Heavier training masks help on words, and little on text
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Does the choice of training masks matter on real language?** On inflection it does. Decoding in
-one pass costs the usual objective, MDLM, {{mdlm.cost}} points. It costs {{full.cost}} after
-training that dwells on the fully masked answer, for twice the FLOPs. On text, the order of
-decoding matters more. In {{matched.K}} passes, committing at random and not by confidence takes
-{{ppl.saved}} off the perplexity of samples. A schedule matched to those passes takes off
-{{ppl.matched}}, which is {{clear}} the noise of our seeds. At one character a pass it takes off
-{{ppl.last}}.
+**Does the choice of training masks matter on real language?** A model that will be decoded in a few
+passes sees mostly masks, so it might pay to train it on mostly masks. [Addition](schedules.ipynb)
+tested that idea on a made-up task. Here are the study's two natural ones {cite:p}`study2026`.
 
-[Addition](schedules.ipynb) has one answer and a long chain of reasoning. Here are the study's two
-other cases {cite:p}`study2026`: a word has one answer and short dependencies, and a text has many
-answers, so that parallel decoding [must lose something](total_correlation.ipynb).
+The first is to inflect a word, which has one right answer. Decoding in one pass costs the usual
+objective {{mdlm.cost}} points of accuracy. Training on heavier masks cuts that to {{matched.cost}}
+at the same compute, and to {{full.cost}} at twice the compute ({{figure.inflection}}).
+
+The second is to write text, which has many right answers. For our small models in {{matched.K}}
+passes, the order of decoding matters more than the masks. A random order takes {{ppl.saved}} off
+the perplexity of their samples. Training for those passes then takes off a further {{ppl.matched}}.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -66,6 +66,16 @@ LABELS["any budget"] = "any budget"
 inflectors = by_seed(results, experiment.inflector, scale, seeds)
 writers = by_seed(results, experiment.writer, scale, seeds)
 
+PASSES = experiment.FORM_PASSES
+tests = [experiment.forms(scale, K) for K in PASSES]
+ONE, MANY, shared = tests[0], tests[-1], min(test.size for test in tests)
+by_passes = {  # (passes, seeds): the share right, of the words that every test has
+    name: [
+        [run.outcomes(test)["right"][:shared].mean() for run in inflectors(name)] for test in tests
+    ]
+    for name in experiment.INFLECTION
+}
+
 judging = results[experiment.judge(scale, seeds[0])]
 judge = judging.model()
 models = {LABELS[name]: writers(name)[0].model() for name in ("mdlm", "matched")}
@@ -76,29 +86,39 @@ perplexities = {
 }
 
 # %% tags=["remove-input"]
+fig, ax = plt.subplots(figsize=(7, 2.8))
+for (name, shares), marker in zip(by_passes.items(), "osx+", strict=True):
+    figures.curve(ax, PASSES, shares, LABELS[name], marker)
+figures.log_axis(ax, PASSES, "passes")
+ax.set(ylabel="words right")
+ax.yaxis.set_major_formatter("{x:.0%}")
+ax.locator_params("y", nbins=5, steps=[1, 2, 5])
+figures.legend(fig, ax)
+rise = {name: np.mean(shares[-1]) - np.mean(shares[0]) for name, shares in by_passes.items()}
+page.says("flattens", rise["full"] < rise["mdlm"], "flattens", "does not flatten")
 page.setting("seeds", len(seeds))
-page.setting("live.how", f"{fresh.size:,} fresh texts in {figures.plural(passes, 'pass')}")
-for label, perplexity in perplexities.items():
-    page.computed(f"live.{label.lower()}", perplexity, ".1f", tolerance=0.02 * perplexity)
-TokenStepper(models, [0] + [MASK] * (n - 1), decoding.policy(), text8.SYMBOLS.replace(" ", "␣"))
+page.setting("words.fewer", shared, ",")
+page.figure(
+    fig,
+    "Training on the fully masked word {{flattens}} the curve. MDLM is the usual objective, and the"
+    " other three show the model more masks. The axis starts far from zero. Small dots are seeds,"
+    " on {{words.fewer}} test words.",
+    "Words right against passes, for four training objectives.",
+    name="inflection",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Step through two small models as they write, from one given space (␣). Bold characters are
-committed, and the rest are guesses. They have just drawn {{live.how}}, with a perplexity of
-{{live.mdlm}} a character for MDLM and {{live.matched}} for the matched model.
-
 ## Inflection
 
-The task is to give a word's form from its lemma and its tags, in six languages of the SIGMORPHON
-2017 data {cite:p}`sigmorphon2017`. One model learns all six. It writes on a canvas that is always
-{{room}} places longer than the lemma, and has to fill the rest with blanks, so it is not told the
+The task is to give a word's form from its dictionary form, or *lemma*, and its grammatical tags.
+One model learns six languages of the SIGMORPHON 2017 data {cite:p}`sigmorphon2017`. Its answer
+always has {{room}} more places than the lemma, and it must pad the rest, so it is not told the
 answer's length.
 """)
 
 # %% tags=["hide-input"]
-PASSES, first = experiment.FORM_PASSES, inflectors("mdlm")[0]
-ONE, MANY = (experiment.forms(scale, K) for K in (PASSES[0], PASSES[-1]))
+first = inflectors("mdlm")[0]
 
 
 def on_words():
@@ -120,19 +140,24 @@ for name in ("asked", "answer"):
 page.setting("room", inflection.ROOM)
 page.setting("many", PASSES[-1])
 page.setting("words.size", ONE.size, ",")
-page.setting("words.fewer", experiment.forms(scale, 2).size, ",")
 page.recorded("words.parameters", first.record["parameters"])
 page.timing("words.minutes", first.record["cost"]["cpu_seconds"] / 60)
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
 It has {{words.parameters}} parameters, and trains for {{words.minutes}} minutes. Asked for
-{{asked}}, it writes *{{answer}}*.
+{{asked}}, with the language and tags in brackets, it writes *{{answer}}*.
 
-MDLM draws the mask ratio $t$ uniformly, and the *matched* objective from $\{1/4, 1/2, 3/4, 1\}$.
-The *$t = 1$ term* adds a second loss with the whole answer masked, which doubles the cost of a
-step. The *full* objective has both. As in the study, every arm takes the same steps. The *gap* is
-what {{many}} passes gain over one.
+We train it with [the four objectives](method.ipynb), which differ in the share $t$ of the answer
+that is masked:
+
+- *MDLM*, the usual one, draws $t$ uniformly.
+- *Matched* draws it from $\{1/4, 1/2, 3/4, 1\}$, the shares that a decode in four passes meets.
+- The *$t = 1$ term* is MDLM with a second loss on the fully masked answer.
+- *Full* is matched with that second loss.
+
+As in the study, all four take the same number of steps, so the last two get twice the compute. What
+we measure is the *gap*: the accuracy that {{many}} passes gain over one ({{table.objectives}}).
 """)
 
 
@@ -163,12 +188,6 @@ def by_language(outcomes):
     return outcomes.reshape(len(seeds), -1, 6).mean(1).T
 
 
-tests = [experiment.forms(scale, K) for K in PASSES]
-shared = min(test.size for test in tests)
-by_passes = {
-    name: [right(name, test).outcomes[:, :shared].mean(1) for test in tests] for name in gap
-}
-dips = sum(np.mean(shares, 1).argmin() > 0 for shares in by_passes.values())
 one, many = (by_language(right("mdlm", test).outcomes).mean(1) for test in (ONE, MANY))
 
 removed = compare(gaps("mdlm"), gaps("full"), OBJECTIVE)
@@ -177,58 +196,24 @@ lost = compare(right("mdlm", MANY), right("full", MANY), OBJECTIVE)
 active = compare(gaps("matched"), gaps("t1"), OBJECTIVE)
 
 # %% tags=["remove-input"]
-fig, axes = plt.subplots(1, 2, figsize=(7, 3))
 rows = []
-for i, (name, marker) in enumerate(zip(gap, "osx+", strict=True)):
-    figures.curve(axes[0], PASSES, by_passes[name], LABELS[name], marker)
-    split = 100 * by_language(gaps(name).outcomes)
-    figures.curve(axes[1], np.arange(6) + 0.17 * (i - 1.5), split, "", marker, linestyle="")
+for name, found in gap.items():
     ends = [
         page.recorded(f"{name}.{test.decoding.K}", right(name, test).outcomes.mean(), ".1%")
         for test in (ONE, MANY)
     ]
-    rows.append((LABELS[name], *ends, evidence.gap(f"{name}.gap", gap[name], "")))
-    page.recorded(f"{name}.cost", 100 * gap[name].difference, ".1f")
-figures.log_axis(axes[0], PASSES, "passes")
-axes[0].set(ylabel="forms right")
-axes[0].yaxis.set_major_formatter("{x:.0%}")
-axes[0].locator_params("y", nbins=5, steps=[1, 2, 5])
-languages = [language.title() for language in inflection.LANGUAGES]
-axes[1].set_xticks(range(6), languages, rotation=30, ha="right")
-axes[1].set(ylabel="gap, points")
-axes[1].axhline(0, color=figures.GREY, linewidth=0.8)
-figures.legend(fig, axes[0])
-dipping = page.recorded("dips", dips)
-flatter = gap["full"].difference < gap["mdlm"].difference
-flattens = page.says("flattens", flatter, "flattens", "does not flatten")
-widest = page.recorded("widest", languages[by_language(gaps("mdlm").outcomes).mean(1).argmax()], "")
-page.figure(
-    fig,
-    f"Training on the fully masked answer {flattens} the curve, and for {dipping} of the four"
-    f" objectives a few passes are worse than one. MDLM's gap is widest in {widest}. Small dots are"
-    " seeds. The curves share {{words.fewer}} test words, on an axis that starts far from zero; the"
-    " gaps and the tables use {{words.size}}, and so differ a little.",
-    "Left, forms right against passes for four objectives. Right, each one's gap by language.",
-)
+    rows.append((LABELS[name], *ends, evidence.gap(f"{name}.gap", found, "")))
+    page.recorded(f"{name}.cost", 100 * found.difference, ".1f")
 copying = from_words("copy", np.mean(words["copy"]), ".1%")
 header = "Objective", "One pass", "{{many}} passes", "Gap, points"
-page.table(header, [*rows, ("copy the lemma", copying, copying, "")])
-
-# %% tags=["remove-input"]
-THEIRS = "51.4%", "94.6%", "76.0%", "28.0%", "71.6%", "78.7%"
 page.table(
-    ("MDLM", "Copying", "One pass", "{{many}} passes", "The study, one pass"),
-    [
-        (
-            languages[i],
-            from_words(f"{language}.copy", words["copy"][i], ".1%"),
-            page.recorded(f"{language}.one", one[i], ".1%"),
-            page.recorded(f"{language}.many", many[i], ".1%"),
-            page.quoted(f"{language}.reported", THEIRS[i]),
-        )
-        for i, language in enumerate(inflection.LANGUAGES)
-    ],
+    header,
+    [*rows, ("copy the lemma", copying, copying, "")],
+    "Words right of {{words.size}}, as the mean of {{seeds}} seeds. Copying the lemma is the"
+    " baseline that does not learn.",
+    name="objectives",
 )
+
 page.verdict(
     "gap",
     evidence.gain(gap["mdlm"], 0.041),
@@ -242,15 +227,16 @@ page.verdict(
     "The full objective narrows the gap between one pass and many",
     f"By {page.quoted('removed.reported', '2.4')} points, and one pass gains"
     f" {page.quoted('lifted.reported', '1.0')}.",
-    f"By {evidence.gap('removed', removed)}, and one pass gains {evidence.gap('lifted', lifted)}.",
+    f"By {evidence.gap('removed', removed)}, and one pass gains {evidence.gap('lifted', lifted)}."
+    " As in the study, it has twice the compute.",
 )
 page.verdict(
     "ceiling",
     evidence.gain(lost, 0.014),
     "The full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"MDLM less the full objective: {evidence.gap('lost', lost)}. As in the study, MDLM has half"
-    " the FLOPs.",
+    f"MDLM's accuracy less its own is {evidence.gap('lost', lost)}. As in the study, MDLM has half"
+    " the compute.",
 )
 page.verdict(
     "active",
@@ -261,29 +247,39 @@ page.verdict(
 )
 
 # %% jupyter={"source_hidden": true}
-page.prose(r"""
+page.prose("""
 ## Text
 
-text8 is Wikipedia in 27 symbols. We use its first 20 million characters, in windows of {{n}},
-with models of {{text.parameters}} parameters that train for {{text.minutes}} minutes. **Neither
-the split nor the scale is the published benchmark's**, so our bits cannot be set beside its.
+A text has many right continuations, so committing several characters at once [must lose
+something](total_correlation.ipynb), however good the model. We ask how much of that loss training
+can win back.
 
-A denoiser's loss bounds its likelihood {cite:p}`sahoo2024`. For $n$ characters,
+Our data is text8, which is Wikipedia in 27 symbols. The models see {{n}} characters at a time, have
+{{text.parameters}} parameters, and train for {{text.minutes}} minutes. There are three objectives.
+*MDLM* is as above, and *matched* now trains for {{matched.K}} passes. *Any budget* trains for a
+number of passes that varies, and which the model is told.
 
-$$\log p(x_0) \ge \mathbb{E}\, \frac1t \sum_{i \text{ masked}} \log p(x_0^i \mid x_t).$$
-
-For each character, that bound is the mean loss on the masked ones, when their number is uniform:
+Step through two of the models as they write, from one given space (␣). Bold characters are
+committed, and the rest are guesses.
 """)
 
 # %% tags=["remove-input"]
-page.source(text8.Likelihood.outcomes)
+page.setting("live.how", f"{fresh.size:,} fresh texts in {figures.plural(passes, 'pass')}")
+for label, perplexity in perplexities.items():
+    page.computed(f"live.{label.lower()}", perplexity, ".1f", tolerance=0.02 * perplexity)
+TokenStepper(models, [0] + [MASK] * (n - 1), decoding.policy(), text8.SYMBOLS.replace(" ", "␣"))
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The three arms train with the weights $1/t$. MDLM draws $t$ uniformly, *matched* for {{matched.K}}
-passes, and *any budget* for a varying number of passes, which the model is told. We also train
-the judge of their samples: one autoregressive model of the same size, for {{judge.steps}} steps
-to their {{text.steps}}. At this scale the denoisers' bounds are {{counts}} than counting 5-grams.
+To score a sample we use an autoregressive model of the same size, which we call the *judge*. A
+sample's *perplexity* is 2 to the power of the bits that the judge spends on each character, and
+lower is better. As this page was built, the two models drew {{live.how}}. MDLM's had a perplexity
+of {{live.mdlm}}, and the matched model's {{live.matched}}.
+
+### In few passes, the order matters more than the objective
+
+The study commits the most confident positions first. We also try a random order, which is how masks
+fall in training. {{figure.samples}} has both, for each objective.
 """)
 
 # %% tags=["hide-input"]
@@ -301,55 +297,6 @@ def on_text():
 
 
 real, from_text = page.from_data("language", "text8", on_text)
-bound = {name: arm(writers(name), likelihood, "bits") for name in ARMS}
-exact = judging.outcomes(likelihood)["bits"].mean()
-better = compare(bound["mdlm"], bound["matched"], OBJECTIVE)
-worse = compare(bound["any budget"], bound["mdlm"], [OBJECTIVE, "recipe.model.budgets"])
-
-# %% tags=["remove-input"]
-page.setting("n", n)
-page.setting("matched.K", experiment.MATCHED)
-page.setting("text.size", drawn)
-page.setting("text.more", experiment.drawn(scale, decoding, many=True).size)
-page.setting("text.steps", first.run.steps, ",")
-page.setting("judge.steps", judging.run.steps, ",")
-page.recorded("text.parameters", first.record["parameters"])
-page.timing("text.minutes", first.record["cost"]["cpu_seconds"] / 60)
-rows = [(f"{k}-gram counts", from_text(f"{k}-gram", real["counted"][k - 1], ".3f")) for k in (3, 5)]
-for name in ARMS:
-    shown = page.recorded(f"bits.{name.replace(' ', '-')}", bound[name].outcomes.mean(1), ".3f")
-    rows.append((f"{LABELS[name]}, at most", shown))
-page.says("counts", bound["mdlm"].outcomes.mean() > real["counted"][4], "worse", "better")
-rows.append(("the judge", page.recorded("bits.judge", exact, ".3f")))
-page.table(("Model", "Bits a character on the test split, by seed"), rows)
-page.verdict(
-    "bits",
-    evidence.gain(better, 0.028),
-    "On text, the matched schedule improves the likelihood bound",
-    f"By {page.quoted('bits.reported', '0.028')} bits a character.",
-    f"By {evidence.gap('bits.gain', better, ' bits', by=1, digits=3)}.",
-)
-page.verdict(
-    "any-budget",
-    "not reproduced" if worse.high < 0.843 / 2 else evidence.gain(worse, 0.843),
-    "Any-budget training makes the likelihood bound far worse",
-    f"By {page.quoted('any.reported', '0.843')} bits, at a budget that is not stated.",
-    f"By {evidence.gap('bits.loss', worse, ' bits', by=1, digits=3)}, with the model told that it"
-    " has a pass for each character.",
-)
-
-# %% jupyter={"source_hidden": true}
-page.prose("""
-### Samples against passes
-
-The study commits the most confident positions first. We add a random order, which is how the
-model was trained. A sample's *perplexity* is 2 to the power of the judge's bits a character. A
-low one is easily had by repetition, so beside it are the entropy of the characters and the share
-of 4-grams that are distinct. A point is {{text.size}} samples a seed. The verdicts at
-{{matched.K}} passes and at one character a pass have {{text.more}}.
-""")
-
-# %% tags=["hide-input"]
 
 
 def texts(name, how, many=False):
@@ -366,13 +313,9 @@ def judged(name, how, many):
     return replace(found, outcomes=np.array([text8.judged(judge, x) for x in found.outcomes]))
 
 
-def measured(name, hows):
-    """(3, rules, seeds): perplexity, entropy, and the share of 4-grams that are distinct."""
-    varied = [[text8.variety(x) for x in texts(name, how).outcomes] for how in hows]
-    return [
-        [2 ** judged(name, how, False).outcomes.mean(1) for how in hows],
-        *np.moveaxis(varied, 2, 0),
-    ]
+def perplexity_by_seed(name, hows):
+    """(rules, seeds)."""
+    return [2 ** judged(name, how, False).outcomes.mean(1) for how in hows]
 
 
 def beats(first, second, many=False):
@@ -388,77 +331,62 @@ own = beats(("matched", surest), ("mdlm", surest), many=True)
 shuffled = beats(("matched", scattered), ("mdlm", scattered), many=True)
 last = beats(("matched", one_at_a_time), ("mdlm", one_at_a_time), many=True)
 spread = beats(("mdlm", scattered), ("mdlm", surest), many=True)
-at_4, at_16 = (
-    beats(("matched", how), ("mdlm", how)) for how in (replace(surest, K=4), replace(surest, K=16))
-)
 slowly = beats(("mdlm", rules["confidence"][-1]), ("mdlm", rules["random"][-1]))
 
-
 # %% tags=["remove-input"]
+page.setting("n", n)
+page.setting("matched.K", experiment.MATCHED)
+page.setting("text.size", drawn)
+page.setting("text.more", experiment.drawn(scale, decoding, many=True).size)
+page.setting("text.steps", first.run.steps, ",")
+page.setting("judge.steps", judging.run.steps, ",")
+page.recorded("text.parameters", first.record["parameters"])
+page.timing("text.minutes", first.record["cost"]["cpu_seconds"] / 60)
+
+
 def bits(key, found):
     return evidence.gap(key, found, " bits", by=1, digits=2, live=True)
 
 
 def finish(fig, axes, passes, columns):
-    titles = "perplexity", "entropy, bits", "distinct 4-grams"
-    for column, title, level in zip(axes.T, titles, (truth, *real["variety"]), strict=True):
-        for ax in column:
-            ax.axhline(level, color=figures.GREY, linestyle="--", linewidth=1, label="real text")
-        column[0].set_title(title)
-        figures.log_axis(column[1], experiment.text_passes(scale)[::2], passes)
-    axes[0, 0].set_yscale("log", base=2)
-    axes[0, 0].yaxis.set_major_formatter("{x:.0f}")
-    axes[0, 1].update_datalim([(1, real["variety"][0] + side) for side in (-0.2, 0.2)])
-    axes[0, 1].autoscale_view()  # a narrower axis would show only noise
-    figures.legend(fig, axes[0, 0], columns)
+    for ax in axes:
+        ax.axhline(truth, color=figures.GREY, linestyle="--", linewidth=1, label="real text")
+        figures.log_axis(ax, experiment.text_passes(scale), passes)
+    axes[0].set_yscale("log", base=2)
+    axes[0].set_ylabel("perplexity of samples")
+    axes[0].yaxis.set_major_formatter("{x:.0f}")
+    figures.legend(fig, axes[0], columns)
 
 
-fig, axes = plt.subplots(2, 3, figsize=(7, 4.6), sharex=True, sharey="col")
-for row, rule in zip(axes, ("confidence", "random"), strict=True):
+fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharex=True, sharey=True)
+for ax, rule in zip(axes, ("confidence", "random"), strict=True):
     for name, marker in zip(ARMS, "osx", strict=True):
-        for ax, values in zip(row, measured(name, rules[rule]), strict=True):
-            figures.curve(ax, [how.K for how in rules[rule]], values, LABELS[name], marker)
-    row[0].set_ylabel(f"{rule} order")
+        values = perplexity_by_seed(name, rules[rule])
+        figures.curve(ax, [how.K for how in rules[rule]], values, LABELS[name], marker)
+    ax.set_title(f"{rule} order")
 finish(fig, axes, "passes", 4)
 page.figure(
     fig,
-    "Passes matter far more than the objective, and nothing collapses into repetition. Real text"
-    f" has a perplexity of {page.recorded('real', truth, '.1f')}. Small dots are seeds.",
-    "Perplexity, entropy and distinct 4-grams against passes, for three objectives in two orders.",
+    "The number of passes matters most, and the objective least. Small dots are seeds, with"
+    " {{text.size}} samples each.",
+    "Perplexity against passes, for three objectives in two orders. The three curves lie together.",
+    name="samples",
 )
-for name, found in (("matched", own), ("saved", spread), ("last", last)):
+for name, found in (("matched", shuffled), ("saved", spread)):
     page.computed(f"ppl.{name}", 1 - 2**-found.difference, ".0%", tolerance=0.001)
-own_gap, last_gap = bits(f"lead.confidence.{surest.K}", own), bits(f"lead.confidence.{n}", last)
-page.verdict(
-    "samples",
-    evidence.gain(own, 0.18),
-    "The matched schedule gives better samples",
-    f"By {page.quoted('samples.reported', '0.18 to 0.33')} of the judge's bits a character, from 4"
-    " to 64 passes.",
-    f"By {own_gap} at its own {surest.K} passes, which decides the verdict; by"
-    f" {bits('lead.4', at_4)} at 4, {bits('lead.16', at_16)} at 16, and {last_gap} at one character"
-    " a pass.",
-)
-page.verdict(
-    "crossover",
-    evidence.both(evidence.gain(own, 0.18), evidence.no_gain(last, 0)),
-    "The matched schedule wins near its own number of passes, and loses far from it",
-    "Predicted. In the study's own results it wins at one character a pass too.",
-    f"It leads by {own_gap} at {surest.K} passes, and by {last_gap} at one character a pass.",
-)
-page.says("clear", own.low < 0 < own.high, "within", "beyond")
 page.setting("spread", bits("over.confidence", spread))
 page.setting("shuffled", bits(f"lead.random.{scattered.K}", shuffled))
 page.setting("slowly", bits("over.random", slowly))
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-At {{matched.K}} passes, MDLM's samples are better in random order, by {{spread}}, and the matched
-schedule then adds {{shuffled}}. The surest positions lie together: by confidence,
-{{adjacent.confidence}} of the characters are drawn in the same pass as the next one, and at
-random {{adjacent.random}}. Neighbours depend on each other, and [a pass loses that
-dependence](total_correlation.ipynb). At one character a pass there is none to lose, and
-confidence leads by {{over.random}} bits.
+At {{matched.K}} passes, MDLM's samples are better in random order, by {{spread}} a character. A
+likely reason is that the surest positions lie together. By confidence, {{adjacent.confidence}} of
+characters are drawn in the same pass as the next one, and at random only {{adjacent.random}}.
+Neighbours depend on each other, and a pass loses that dependence.
+
+At one character a pass there is no dependence to lose, and confidence leads by {{slowly}}.
+{{table.samples}} shows what the text is like.
 """)
 
 # %% tags=["hide-input"]
@@ -475,14 +403,131 @@ shown = [FixedPasses(K, rule, 1.0) for rule in ("confidence", "random") for K in
 page.table(
     ("Order", "Passes", "MDLM's first sample"),
     [(h.order, h.K, text8.spell(texts("mdlm", h).outcomes[0, 0])) for h in shown],
+    "One sample for each order and number of passes.",
+    name="samples",
 )
 
-# %% [markdown]
-# ### Rules that choose their own passes
-#
-# The study's entropy budget, a cautious form of EB-Sampler's {cite:p}`benhamu2025`, commits as many
-# characters as fit a number of nats. The threshold commits all whose likeliest symbol passes a
-# probability {cite:p}`wu2025`. The verdict is on the matched model, at each rule's middle setting.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Matched training adds little to this: in random order it gains {{shuffled}}. But it is a small
+change, since for {{matched.K}} passes it masks only a little more than MDLM does.
+
+The study's two claims are about confidence order, and we judge them on {{text.more}}
+samples a seed.
+""")
+
+# %% tags=["remove-input"]
+own_gap, last_gap = bits(f"lead.confidence.{surest.K}", own), bits(f"lead.confidence.{n}", last)
+page.verdict(
+    "samples",
+    evidence.gain(own, 0.18),
+    "The matched schedule gives better samples",
+    f"By {page.quoted('samples.reported', '0.18 to 0.33')} of the judge's bits a character, from 4"
+    " to 64 passes.",
+    f"By {own_gap} at its own {surest.K} passes.",
+)
+page.verdict(
+    "crossover",
+    evidence.both(evidence.gain(own, 0.18), evidence.no_gain(last, 0)),
+    "The matched schedule wins near its own number of passes, and loses far from it",
+    "Predicted. In the study's own results it wins at one character a pass too.",
+    f"It leads by {last_gap} at one character a pass, and by {own_gap} at {surest.K} passes.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+## Further checks
+
+### How good are the text models?
+
+They are weak. A denoiser's loss gives a bound on its likelihood {cite:p}`sahoo2024`:
+
+$$\log p(x_0) \ge \mathbb{E}\, \frac1t \sum_{i \text{ masked}} \log p(x_0^i \mid x_t).$$
+
+All three objectives train with those weights $1/t$. For each character, the bound comes to the mean
+loss on the masked ones, when their number is uniform:
+""")
+
+# %% tags=["remove-input"]
+page.source(text8.Likelihood.outcomes)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+{{table.bits}} sets those bounds beside counting runs of a few characters. The bounds are {{counts}}
+than counting 5-grams. The judge, which has {{judge.steps}} steps to their {{text.steps}}, has an
+exact likelihood.
+""")
+
+# %% tags=["hide-input"]
+bound = {name: arm(writers(name), likelihood, "bits") for name in ARMS}
+exact = judging.outcomes(likelihood)["bits"].mean()
+better = compare(bound["mdlm"], bound["matched"], OBJECTIVE)
+worse = compare(bound["any budget"], bound["mdlm"], [OBJECTIVE, "recipe.model.budgets"])
+
+# %% tags=["remove-input"]
+rows = [(f"{k}-gram counts", from_text(f"{k}-gram", real["counted"][k - 1], ".3f")) for k in (3, 5)]
+for name in ARMS:
+    shown = page.recorded(f"bits.{name.replace(' ', '-')}", bound[name].outcomes.mean(1), ".3f")
+    rows.append((f"{LABELS[name]}, at most", shown))
+page.says("counts", bound["mdlm"].outcomes.mean() > real["counted"][4], "worse", "better")
+rows.append(("the judge", page.recorded("bits.judge", exact, ".3f")))
+page.table(
+    ("Model", "Bits a character on the test split, by seed"),
+    rows,
+    "Likelihood of held-out text. Fewer bits are better.",
+    name="bits",
+)
+page.verdict(
+    "bits",
+    evidence.gain(better, 0.028),
+    "On text, the matched schedule improves the likelihood bound",
+    f"By {page.quoted('bits.reported', '0.028')} bits a character.",
+    f"By {evidence.gap('bits.gain', better, ' bits', by=1, digits=3)}.",
+)
+page.verdict(
+    "any-budget",
+    "not reproduced" if worse.high < 0.843 / 2 else evidence.gain(worse, 0.843),
+    "On text, any-budget training makes the likelihood bound far worse",
+    f"By {page.quoted('any.reported', '0.843')} bits, at a budget that is not stated.",
+    f"By {evidence.gap('bits.loss', worse, ' bits', by=1, digits=3)}, with the model told that it"
+    " has a pass for each character.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Is a low perplexity only repetition?
+
+A sample that repeats one common word would please the judge. {{table.variety}} checks that ours do
+not, for the two orders that we compared.
+""")
+
+# %% tags=["remove-input"]
+varied = {"real text": real["variety"]}
+for how in (surest, scattered, one_at_a_time):
+    by_seeds = [text8.variety(x) for x in texts("mdlm", how).outcomes]
+    varied[f"{how.order} order, {how.K} passes"] = np.mean(by_seeds, 0)
+rows = []
+for i, (label, (entropy, distinct)) in enumerate(varied.items()):
+    number = page.recorded if i else from_text
+    rows.append(
+        (label, number(f"entropy.{i}", entropy, ".2f"), number(f"distinct.{i}", distinct, ".0%"))
+    )
+page.table(
+    ("Text", "Entropy of characters, bits", "4-grams that are distinct"),
+    rows,
+    "The variety of MDLM's samples, beside that of as much real text.",
+    name="variety",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Rules that choose their own passes
+
+An *entropy budget* commits as many characters as fit within a limit on their entropy. It is the
+study's cautious form of EB-Sampler {cite:p}`benhamu2025`. A *threshold* commits every character
+whose likeliest symbol passes some probability {cite:p}`wu2025`. {{figure.adaptive}} has both, each
+at three settings. The verdict is on the matched model, at the middle setting.
+""")
 
 
 # %% tags=["hide-input"]
@@ -500,22 +545,22 @@ best = {task: best_rate(jobs) for task, jobs in experiment.search().items()}
 # %% tags=["remove-input"]
 RULES = {"confidence": "fixed, by confidence", "random": "fixed, at random"}
 RULES |= {"budget": "entropy budget", "threshold": "threshold"}
-fig, axes = plt.subplots(2, 3, figsize=(7, 4.6), sharex=True, sharey="col")
-for row, name in zip(axes, ("mdlm", "matched"), strict=True):
+fig, axes = plt.subplots(1, 2, figsize=(7, 3.2), sharex=True, sharey=True)
+for ax, name in zip(axes, ("mdlm", "matched"), strict=True):
     for (rule, label), marker in zip(RULES.items(), "oxs^", strict=True):
         cost = [spent(name, how) for how in rules[rule]]
-        for ax, values in zip(row, measured(name, rules[rule]), strict=True):
-            figures.curve(ax, cost, values, label, marker)
-    row[0].set_ylabel(LABELS[name])
+        figures.curve(ax, cost, perplexity_by_seed(name, rules[rule]), label, marker)
+    ax.set_title(LABELS[name])
 finish(fig, axes, "mean passes", 3)
 page.figure(
     fig,
     "Neither adaptive rule buys a better sample for its passes than a fixed number does.",
-    "Perplexity, entropy and distinct 4-grams against mean passes, for four rules on two models.",
+    "Perplexity against mean passes, for four rules on two models.",
+    name="adaptive",
 )
 sentences = [
     f"The {RULES[rule]} takes {page.recorded(f'{rule}.passes', cost, '.0f')} passes, and loses to"
-    f" {K} fixed ones by {bits(f'over.{rule}', found)}."
+    f" {K} passes by confidence by {bits(f'over.{rule}', found)}."
     for rule, (cost, K, found) in contests.items()
 ]
 *_, fixed_over_budget = contests["budget"]
@@ -528,8 +573,36 @@ page.verdict(
 )
 page.best_rates(best, experiment.RATE)
 
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Inflection by language
+
+{{table.languages}} splits MDLM's accuracy by language. Our model's input at each place of the
+answer includes the lemma's letter at that place. That suits suffixes, and may be why it does badly
+on Navajo, which has prefixes.
+""")
+
+# %% tags=["remove-input"]
+languages = [language.title() for language in inflection.LANGUAGES]
+THEIRS = "51.4%", "94.6%", "76.0%", "28.0%", "71.6%", "78.7%"
+page.table(
+    ("MDLM", "Copying", "One pass", "{{many}} passes", "The study, one pass"),
+    [
+        (
+            languages[i],
+            from_words(f"{language}.copy", words["copy"][i], ".1%"),
+            page.recorded(f"{language}.one", one[i], ".1%"),
+            page.recorded(f"{language}.many", many[i], ".1%"),
+            page.quoted(f"{language}.reported", THEIRS[i]),
+        )
+        for i, language in enumerate(inflection.LANGUAGES)
+    ],
+    "Words right with the usual objective, by language.",
+    name="languages",
+)
+
 # %% [markdown]
-# ## Claims that we leave open
+# ### Claims that we leave open
 
 # %% tags=["remove-input"]
 page.verdict(
@@ -551,13 +624,18 @@ page.verdict(
 page.prose("""
 ## Limits
 
-- The study has a model for each language, and reports on the development sets. We have one model,
-  and report on the test sets. Ours adds each letter of the lemma to the same place of the canvas,
-  which suits suffixes, and may not suit Navajo's prefixes.
-- Our text models are small and briefly trained, and their windows are a quarter of the study's.
-  At equal passes they commit a quarter as many characters at once.
-- The scale `paper` has the study's sizes and steps. It keeps our one model for inflection, and
-  our 18 million characters to train on, where the study has 90.
+- On inflection, the two objectives with a second loss have twice the compute, and we have no
+  control at equal compute. Some of their gain may come from that.
+- The study has an inflection model for each language, and reports on the development sets. We have
+  one model, and report on the test sets.
+- Our text models are weak, and so is their judge. What holds for them need not hold for good ones.
+  [An earlier chapter](pretrained.ipynb) tries the orders on pretrained models.
+- We use the first 20 million characters of text8, with our own split. So our bits cannot be set
+  beside the published benchmark's.
+- Our windows are a quarter of the study's. At equal passes we commit a quarter as many characters
+  at once.
+- The setting `-p scale paper` has the study's sizes and steps, but keeps our data and our one model
+  for inflection.
 - Each task's learning rate is {{rates}} of three for MDLM, and the other arms inherit it.
 
 ## Try this

@@ -17,13 +17,15 @@
 from recdiff_book.paper import page
 
 page.prose("""
-**How does a network that only fills in blanks become a solver?** By being repeated, in two
-ways. Inside one call it applies the same block again and again: those are *loops*. Between calls
-it commits the cells that it is surest of, and looks at the board afresh: those are *passes*.
+**How does a network that only fills in blanks become a solver?** Such a network is called a
+*denoiser*. It becomes a solver by being repeated, in the two ways that {{figure.denoiser}} shows.
+Inside one call it applies the same block again and again: those are *loops*. Between calls it
+*commits* the cells that it is surest of, and looks at the board afresh: those are *passes*. The
+rest of the book asks what each kind of repetition buys.
 
-This chapter builds both from the module's own code. The model below has {{parameters}}
-parameters and {{origin}}. With one loop and one pass it solves {{solved.least}} of unseen
-{{side}}×{{side}} puzzles. With {{loops}} loops and {{passes}} passes the same weights solve
+This chapter builds both from the code of our Python module, and trains a small model as the page is
+built. With one loop and one pass that model solves {{solved.least}} of unseen {{side}}×{{side}}
+Sudoku puzzles. With {{loops}} loops and {{passes}} passes the same weights solve
 {{solved.trained}}.
 """)
 
@@ -46,7 +48,7 @@ import numpy as np
 import torch
 
 from recdiff_book.experiments import method
-from recdiff_book.paper import figures
+from recdiff_book.paper import diagrams, figures
 from recdiff_book.steppers.tokens import SudokuStepper
 from recdiff_core.api import (
     MASK,
@@ -81,16 +83,28 @@ test = test_set.load(None if full else samples)
 x_0, free = torch.tensor(tokens(test.solutions[:1])), torch.tensor(test.puzzles[:1] == 0)
 rng = np.random.default_rng(seed)
 
-# %% [markdown]
-# ## Hiding tokens
-#
-# Masked diffusion {cite:p}`sahoo2024` destroys a sequence $x_0$ in the simplest way there is.
-# Choose a ratio $t$, and replace each token by a mask with probability $t$, independently:
-#
-# $$\Pr(x_t^i = \text{mask} \mid x_0) = t .$$
-#
-# For a puzzle, $x_0$ is the solved board. The clues are context and are never hidden; the other
-# cells are *free*. So $t = 1$ is the puzzle and $t = 0$ its solution.
+# %% tags=["remove-input"]
+page.figure(
+    diagrams.looped_denoiser(),
+    "A looped denoiser repeats in two ways. Loops refine a hidden state, and passes turn"
+    " predictions into cells of the board.",
+    "A chain from a masked board through embed, block, predict and commit. One arrow leads"
+    " back round the block, and another from commit to the board.",
+    name="denoiser",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+## Hiding tokens
+
+Masked diffusion {cite:p}`sahoo2024` destroys a sequence $x_0$ in the simplest way there is. Choose
+a ratio $t$, and replace each token by a mask with probability $t$, independently:
+
+$$\Pr(x_t^i = \text{mask} \mid x_0) = t .$$
+
+For a puzzle, $x_0$ is the solved board. The clues are context and are never hidden; the other cells
+are *free*. So $t = 1$ is the puzzle and $t = 0$ its solution ({{figure.masking}}).
+""")
 
 # %% tags=["remove-input"]
 page.source(masking.corrupt)
@@ -105,6 +119,7 @@ page.figure(
     fig,
     "Masking leads from the solution to the puzzle. The clues, on grey, always stay.",
     "Four Sudoku boards, from full on the left to only the clues on the right.",
+    name="masking",
 )
 
 # %% [markdown]
@@ -113,7 +128,9 @@ page.figure(
 #
 # $$\int_0^1 t^n \, dt = \frac{1}{n + 1} .$$
 #
-# The study that this book tests {cite:p}`study2026` puts that at zero. We can count.
+# Here is our first disagreement with *the study* {cite:p}`study2026`, the report on looped
+# diffusion models that much of this book tests. The study puts that probability at zero. We can
+# count. Each claim that we test gets a box like the one below, with our verdict.
 
 # %%
 n, draws = 20, 100_000
@@ -137,8 +154,10 @@ page.verdict(
 )
 
 # %% [markdown]
-# The study still has a point: that is a small share. It compares four objectives, which differ only
-# in the states that they show.
+# The study still has a point: that is a small share. It compares four training *objectives*, which
+# differ only in the masks that they show the model. The first is the usual one, of masked diffusion
+# language models (MDLM), and this chapter trains with it. The others spend more of training on the
+# boards that decoding will meet.
 #
 # | Name | Ratios $t$ | Calls of the model in a training step |
 # |---|---|---|
@@ -151,13 +170,15 @@ page.verdict(
 #
 # A *denoiser* reads $x_t$ and gives a distribution over the tokens at every position. It has no
 # output for the mask, so it can never predict one. Ours embeds the board as $e$, and applies one
-# ordinary transformer block $R$ times, as in R-MDM {cite:p}`rmdm2026`:
+# ordinary transformer block $R$ times, as in the recursive masked diffusion model, R-MDM
+# {cite:p}`rmdm2026`:
 #
 # $$\begin{aligned} h_1 &= \mathrm{Block}(e), \\ h_r &= \mathrm{Block}(h_{r-1} + e), \\
 # p_r &= \mathrm{softmax}(\mathrm{Head}(h_r)) . \end{aligned}$$
 #
-# Adding $e$ again at each loop is called *input injection*. It is the study's addition to R-MDM.
-# The step embedding, `turns` and `sees` are off until later chapters.
+# Adding $e$ again at each loop is called *input injection*. It is the study's addition to R-MDM. In
+# the code, you can ignore the arguments `K`, `step_embedding`, `turns` and `sees`: they are off
+# until later chapters.
 
 # %% tags=["remove-input"]
 page.source(Block.forward, Transformer.states)
@@ -192,8 +213,8 @@ for name, net in {"looped": looped, "stacked": stacked}.items():
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
-{{tied}}. Both do the same arithmetic, one with {{parameters.looped}} parameters and the other
-with {{parameters.stacked}}.
+{{tied}}. Both do the same arithmetic, one with {{parameters.looped}} parameters and the other with
+{{parameters.stacked}}.
 
 ## The loss
 
@@ -202,7 +223,8 @@ With $M$ the masked cells of a batch, and weights $w_r \propto r$ that sum to on
 
 $$\mathcal{L} = -\sum_{r=1}^{R} \frac{w_r}{|M|} \sum_{i \in M} \log p_r(x_0^i \mid x_t) .$$
 
-That makes each loop a refinement of the one before, and lets us stop after any of them.
+That encourages each loop to refine the one before, and lets us stop after any of them. Below, the
+branches for `mass`, `budgets` and `elbo` belong to later chapters.
 """)
 
 # %% tags=["remove-input"]
@@ -211,7 +233,8 @@ page.source(objectives.masked_loss, objectives.diffusion_loss)
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
 A model that knows nothing pays $\log {{side}}$ nats a cell. Now train one, on generated puzzles
-with one solution each.
+with one solution each. Ours has {{parameters}} parameters and {{origin}}. {{figure.loss}} shows it
+learn.
 """)
 
 # %% tags=["remove-input"]
@@ -247,21 +270,25 @@ page.figure(
     "The loss starts at a uniform guess and "
     + page.says("learned", learned, "ends under a third of it.", "does not fall far below it."),
     "Training loss against step, starting at a dotted line that marks a uniform guess.",
+    name="loss",
 )
 
 # %% [markdown]
 # ## Decoding
 #
 # A decode begins with every free cell masked. Each pass calls the denoiser once, and a *rule*
-# chooses which cells to commit. The rule is a pure function. This one finishes in $K$ passes and
-# takes the most confident cells first:
+# chooses which cells to commit. Each of them gets its likeliest digit, or in later chapters a
+# sampled one. The rule is a pure function. This one finishes in $K$ passes and takes the most
+# confident cells first:
 
 # %% tags=["remove-input"]
 page.source(rules.fixed, rules.best)
 
-# %% [markdown]
-# All decoding in the book goes through one loop, which yields a frame after each pass. Nothing in
-# it knows the rules of Sudoku.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+All diffusion decoding in the book goes through one function, which yields a frame after each pass.
+Nothing in it knows the rules of Sudoku. {{figure.passes}} shows one decode.
+""")
 
 # %%
 policy = decode.committing(rules.fixed(K=4, score=rules.confidence))
@@ -280,6 +307,7 @@ page.figure(
     "The first test puzzle, committed in one pass and then a quarter at a time. Later passes build"
     " on what is committed, and cannot repair it. A wrong digit is white on orange.",
     "Five Sudoku boards: one filled in a single pass, then four that fill up pass by pass.",
+    name="passes",
 )
 
 # %% [markdown]
@@ -289,11 +317,13 @@ page.figure(
 # %%
 SudokuStepper({"Our model": model}, to_lines(test.puzzles[:1]).strip(), policy)
 
-# %% [markdown]
-# ## Loops against passes
-#
-# A decode costs passes × loops applications of the block. Neither number is fixed by training, so
-# we can vary both on the same weights.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## Loops against passes
+
+A decode costs passes × loops applications of the block. We trained with {{loops}} loops, but either
+number can be changed afterwards. {{figure.both}} varies both on the same weights.
+""")
 
 # %%
 all_loops = sorted({1, 2, max(loops // 2, 1), loops, 2 * loops})
@@ -323,7 +353,7 @@ page.computed("solved.one_loop", solved[passes, 1], ".0%", tolerance=0.1)
 page.says(
     "both",
     needs_both,
-    "Both kinds of repetition matter",
+    "These weights need both kinds of repetition",
     "Here one kind of repetition is enough, or neither is",
 )
 page.figure(
@@ -331,21 +361,24 @@ page.figure(
     "Loops alone solve {{solved.one_pass}}, passes alone {{solved.one_loop}}, and the two together"
     f" {together}, of {len(test):,} test puzzles.",
     "Boards solved against loops a pass, with a line for each number of passes.",
+    name="both",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{both}}. A loop can still change its mind, since nothing has been committed. A
-pass cannot, but it turns a belief into a clue that the next pass can build on.
+{{both}}. A loop can still change its mind, since nothing has been committed. A pass cannot, but it
+turns a belief into a clue that the next pass can build on.
 
 ## Limits
 
-- This is one seed of a very small model. It shows a mechanism and compares nothing.
-- The model is told each cell's row, column and box, by three learned embeddings. The study's
-  model has one embedding a cell and must find that structure.
-- The hidden matrices are trained by Muon {cite:p}`jordan2024`, where the study uses AdamW.
-- The loss is a plain mean over masked cells, as in the study. It is not the $1/t$-weighted bound
-  on the likelihood.
+- This is one seed of a very small model. It shows a mechanism and compares nothing. Its settings
+  differ in cost, and a model that was trained with one loop might do better with one loop.
+- The model is told each cell's row, column and box, by three learned embeddings. The study's model
+  has one embedding a cell and must find that structure.
+- The hidden matrices are trained by the optimiser Muon {cite:p}`jordan2024`, where the study uses
+  AdamW.
+- The loss is a plain mean over masked cells, as in the study. With a weight of $1/t$ it would also
+  bound the likelihood, which we need only [for text](language.ipynb).
 
 ## Try this
 

@@ -11,21 +11,25 @@
 # ---
 
 # %% [markdown]
-# # One pass needs absolute positions
+# # With rotary positions alone, a row of masks looks the same everywhere
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Can a denoiser that knows only relative positions start from nothing?** Not well. When every
-token is a mask, it must predict the same thing everywhere, whatever its size or training. On
-bipartite graphs that predicts {{predicted}} valid in one pass, and allows at most {{cap}}, where
-absolute positions reach {{bipartite.learned.mean}}.
+**Can a denoiser that knows only relative positions start from nothing?** Many transformers encode
+position in that way, by the method called *rotary*. A diffusion model with no prompt begins with a
+row of masks, and on that input the encoding tells it nothing. It must predict the same thing
+everywhere, whatever its size or training. That does harm wherever the data differs from one
+position to the next.
 
-On real molecules, absolute positions take one pass from {{rotary.1.valid}} valid to
-{{learned.1.valid}}. We go on to a model of {{graph.parameters}} parameters, trained for
-{{graph.minutes}} minutes of one core, whose samples are {{graph.valid}} valid and
-{{graph.unique}} unique in 45 passes at temperature 1. Here are some, drawn just now.
+So we can work out what its first pass will do before we train it. On a family of small graphs we
+predict that {{predicted}} of one-pass samples are valid, and measure {{bipartite.rotary.mean}}.
+Absolute positions reach {{bipartite.learned.mean}} ({{figure.prediction}}).
+
+On real molecules, too, rotary positions alone fail in one pass. We then add the molecule's
+structure and more training, and get a small model whose samples are {{graph.valid}} valid in 45
+passes.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -38,7 +42,6 @@ temperature = 1.0  # evaluates: likewise (0.0 to 100.0)
 
 # %% tags=["hide-input"]
 from importlib.metadata import version
-from itertools import product
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -82,26 +85,101 @@ live = Molecules(size=2000 if full else samples, decoding=decoding, seed=seed + 
 drawn = np.concatenate([live.sample(model, rows) for rows in in_batches(live.size, 50, "sampling")])
 smiles = [to_smiles(x) for x in drawn]
 
+measured = {}  # (seeds,): validity in one pass
+for kind, encoding in experiment.ON_GRAPHS:
+    jobs = [experiment.on_graphs(kind, encoding, scale, each) for each in seeds]
+    measured[kind, encoding] = np.array(
+        [results[job.run].outcomes(*job.evaluations)["validity"][0] for job in jobs]
+    )
+
 # %% tags=["remove-input"]
 page.setting("seeds", len(seeds))
 page.setting("size", experiment.test(scale, 1, "random").size, ",")
 page.setting("live.size", live.size, ",")
 page.computed("live.valid", np.mean([bool(s) for s in smiles]), ".0%", tolerance=0.03)
-fig, axes = plt.subplots(2, 5, figsize=(7, 3))
-for ax in axes.flat:
-    ax.axis("off")
-for ax, x, found in zip(axes.flat, drawn, smiles, strict=False):
-    chemistry.draw(ax, x)
-    ax.set_title("" if found else "invalid", color=figures.RED)
+
+# %% [markdown]
+# ## A prediction, then a measurement
+#
+# We use the four families of six-node graphs from [an earlier chapter](total_correlation.ipynb), in
+# which each token says whether one pair of nodes has an edge. A model that must predict the same
+# thing at every position will learn the mean of the true marginals. That fixes its chance of a
+# valid graph in one pass.
+
+
+# %%
+def shared_validity(f):
+    shared = exact.marginals(f).mean(0)
+    return shared[f.members].prod(1).sum()
+
+
+predicted = {}
+for kind, encoding in experiment.ON_GRAPHS:
+    predict = shared_validity if encoding == "rotary" else exact.one_pass_validity
+    predicted[kind, encoding] = predict(named(kind, 6))
+
+# %% tags=["remove-input"]
+fig, ax = plt.subplots(figsize=(7, 2.9))
+for row, at in enumerate(measured):
+    (dots,) = ax.plot(measured[at], [row] * len(seeds), "o", color=figures.BLUE, alpha=0.6, ms=6)
+    (tick,) = ax.plot(predicted[at], row, "|", color=figures.INK, markersize=14)
+ax.set_yticks(range(len(measured)), [", ".join(at) for at in measured])
+ax.set(xscale="log", xlabel="valid in one pass", ylim=(len(measured) - 0.5, -0.5))
+ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+ax.grid(axis="y", alpha=0.25)
+ax.legend([tick, dots], ["predicted", "a trained model"], loc="lower right")
 page.figure(
     fig,
-    "The first few of {{live.size}} samples, none left out. Of them all, {{live.valid}} are valid."
-    " Hydrogens are implied.",
-    "Structural formulas of ten small molecules of carbon, nitrogen and oxygen.",
+    "Trained models land where the prediction puts them. The rotary encoding costs something"
+    " only on bipartite graphs, the one family whose marginals differ by position. The learned"
+    " and sinusoidal encodings are absolute.",
+    "For eight pairs of a family and an encoding, dots for the seeds on top of a predicted tick.",
+    name="prediction",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+In the bipartite family, six of the 15 pairs of nodes are never joined, and the other nine about
+half of the time. Training finds the mean of those chances. Even the shared chance that is best for
+validity would give only {{cap}}. The other families are controls: all their pairs are alike, so
+sharing costs nothing.
+
+{{table.prediction}} has the numbers. The study {cite:p}`study2026` found this effect and its cause,
+and the prediction adds its exact size.
+""")
+
+# %% tags=["hide-input"]
+worst_miss = max(np.abs(measured[at] / predicted[at] - 1).max() for at in measured)
+edges = named("bipartite", 6).members.sum(1)
+chance = np.linspace(0, 1, 1001)[:, None]  # of an edge, shared by all slots
+best_shared = (chance**edges * (1 - chance) ** (15 - edges)).sum(1).max()
+
+# %% tags=["remove-input"]
+page.computed("predicted", predicted["bipartite", "rotary"], ".2%")
+page.computed("cap", best_shared, ".1%")
+theirs = ("5.87%", "93.91%", "93.95%", "0.78%", "0.76%", "0.78%", "9.20%", "0.32%")
+rows = []
+for (kind, encoding), reported in zip(measured, theirs, strict=True):
+    name = f"{kind}.{encoding}"
+    page.recorded(f"{name}.mean", measured[kind, encoding].mean(), ".1%")
+    rows.append(
+        (
+            kind if encoding == "rotary" else "",
+            encoding,
+            page.computed(f"{name}.predicted", predicted[kind, encoding], ".2%"),
+            page.recorded(name, measured[kind, encoding], ".2%"),
+            page.quoted(f"{name}.reported", reported),
+        )
+    )
+page.table(
+    ("Family", "Positions", "Predicted", "Valid in one pass, by seed", "The study"),
+    rows,
+    "One-pass validity, as predicted and as measured.",
+    name="prediction",
 )
 
 # %% [markdown]
-# ## A row of masks looks the same everywhere
+# ## Why a row of masks looks the same everywhere
 #
 # A rotary encoding {cite:p}`su2021` adds nothing to a token. It turns each query and key by an
 # angle that grows with the position, so that a score depends on the offset between two positions.
@@ -131,81 +209,27 @@ def spread(encoding):
 spreads = {encoding: spread(encoding) for encoding in experiment.ENCODINGS}
 print({encoding: f"{value:.0e}" for encoding, value in spreads.items()})
 
-# %% [markdown]
-# ## A prediction, then a measurement
-#
-# So at the first pass a rotary model has one distribution for all slots, and cross-entropy makes it
-# the mean of the true marginals. We can work out its validity before training anything.
-
-
-# %%
-def shared_validity(f):
-    shared = exact.marginals(f).mean(0)
-    return shared[f.members].prod(1).sum()
-
-
-# %% [markdown]
-# In the bipartite family, six of the 15 pairs of nodes are never joined, and the other nine about
-# half of the time. Perfect matchings are the control: all their pairs are alike, so a shared
-# marginal costs nothing. The models are those of [an earlier chapter](total_correlation.ipynb),
-# and so is the exact evaluation.
-
-# %%
-predicted, measured = {}, {}  # validity in one pass; the second for each seed
-for kind, encoding in product(experiment.FAMILIES, experiment.ENCODINGS):
-    f = named(kind, 6)
-    predict = shared_validity if encoding == "rotary" else exact.one_pass_validity
-    predicted[kind, encoding] = predict(f)
-    jobs = [experiment.on_graphs(kind, encoding, scale, each) for each in seeds]
-    measured[kind, encoding] = np.array(
-        [results[job.run].outcomes(*job.evaluations)["validity"][0] for job in jobs]
-    )
-
-# %% tags=["hide-input"]
-worst_miss = max(np.abs(measured[at] / predicted[at] - 1).max() for at in measured)
-edges = named("bipartite", 6).members.sum(1)
-chance = np.linspace(0, 1, 1001)[:, None]  # of an edge, shared by all slots
-best_shared = (chance**edges * (1 - chance) ** (15 - edges)).sum(1).max()
-
 # %% tags=["remove-input"]
-page.computed("predicted", predicted["bipartite", "rotary"], ".2%")
-page.computed("cap", best_shared, ".1%")
 page.says("blind", spreads["rotary"] < 1e-12 < spreads["learned"], "holds", "fails")
-theirs = ("5.87%", "93.91%", "93.95%", "0.78%", "0.76%", "0.78%")
-rows = []
-for (kind, encoding), reported in zip(measured, theirs, strict=True):
-    name = f"{kind}.{encoding}"
-    page.recorded(f"{name}.mean", measured[kind, encoding].mean(), ".1%")
-    rows.append(
-        (
-            kind if encoding == "rotary" else "",
-            encoding,
-            page.computed(f"{name}.predicted", predicted[kind, encoding], ".2%"),
-            page.recorded(name, measured[kind, encoding], ".2%"),
-            page.quoted(f"{name}.reported", reported),
-        )
-    )
-page.table(("Family", "Positions", "Predicted", "Valid in one pass, by seed", "The study"), rows)
 page.verdict(
     "absolute-positions",
     "reproduced" if worst_miss < 0.1 else "not reproduced",
     "One pass needs absolute positions, where the marginals differ by position",
     "{{bipartite.rotary.reported}} rotary and {{bipartite.learned.reported}} learned on bipartite"
-    " graphs; no difference on matchings.",
+    " graphs; no loss on the other families.",
     "{{bipartite.rotary.mean}} and {{bipartite.learned.mean}}. Every run is within"
     f" {page.recorded('miss', worst_miss, '.1%')} of its prediction, relatively, and the"
     " proposition {{blind}} to rounding error.",
 )
 
 # %% [markdown]
-# The study {cite:p}`study2026` found the effect and its cause. The prediction adds the exact size.
-#
 # ## Molecules as 45 tokens
 #
 # QM9 lists molecules of up to nine atoms other than hydrogen ([data and
-# credit](../book/reference/data.md)). Nine slots hold the atoms, and 36 hold the bond, if any,
-# between each pair. Aromatic rings are written with alternating bonds. A sample is *valid* if RDKit
-# accepts it, which above all means that no atom has too many bonds.
+# credit](../book/reference/data.md)). We write each as 45 tokens, in fixed *slots*. Nine slots hold
+# the atoms, and 36 hold the bond, if any, between each pair. Aromatic rings are written with
+# alternating bonds. A sample is *valid* if the chemistry library RDKit accepts it, which above all
+# means that no atom has too many bonds.
 
 # %% tags=["remove-input"]
 page.source(molecules.to_smiles)
@@ -249,14 +273,6 @@ for name in ("rows", "kept", "returned"):
     from_qm9(f"qm9.{name}", qm9[name])
 from_qm9("qm9.nine", qm9["nine"], ".0%")
 from_qm9("qm9.nine_first", qm9["nine_first"], ".2%")
-page.verdict(
-    "last-slot",
-    "corrected" if qm9["nine"] > 0 else "reproduced",
-    "QM9's last atom slot is never occupied",
-    "Given as an example of marginals that differ by position.",
-    "It is occupied in {{qm9.nine}} of the set, though in {{qm9.nine_first}} of the first 20,000"
-    " rows, which are the smallest molecules.",
-)
 for name in ORDER:
     first = trained(name, "mdlm")[0]
     page.recorded(f"{name}.parameters", first.record["parameters"])
@@ -266,19 +282,19 @@ page.best_rates(best, experiment.RATE)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Of {{qm9.rows}} molecules, {{qm9.kept}} have no charged atom. We train on all of those, and
-{{qm9.returned}} come back from their tokens unchanged.
+Of {{qm9.rows}} molecules, {{qm9.kept}} have no charged atom. We train on those. As a check we turn
+each into tokens and back, and {{qm9.returned}} are unchanged.
 
 ## Rotary against absolute
 
-By the defaults in its code, the study's model has 8 layers of width 384, and sees 15 million
-examples. Ours has 3 layers of width 64 and {{learned.parameters}} parameters, and takes
-{{learned.steps}} steps of 64 examples. As in the study, it samples at temperature 1, commits the
-slots of highest top probability, and is kept from putting an atom in a bond's slot. Each point is
-{{size}} samples for each of {{seeds}} seeds. *Unique* is the share of valid samples that are
-distinct, and *novel* the share of the distinct connected ones that are not in QM9. The third line
-is the model of the next section. It is no matched arm: it is also larger, trained longer and
-decoded in random order.
+We train a transformer of {{learned.parameters}} parameters with each kind of position, and
+{{seeds}} seeds. As in the study, it samples at temperature 1, commits the surest slots first, and
+is kept from putting an atom in a bond's slot.
+
+{{figure.passes}} scores {{size}} samples a seed in four ways. Besides being valid, a molecule
+should be *connected*, in one piece. *Unique* is the share of valid samples that are distinct, and
+*novel* the share of the distinct connected ones that are not in QM9. The figure's third curve is
+the model of the next section, which is larger and trained longer.
 """)
 
 
@@ -321,11 +337,11 @@ for ax, label in zip(axes.flat, ("valid", "valid and connected", "unique", "nove
 figures.legend(fig, axes[0, 0])
 page.figure(
     fig,
-    "In one pass the rotary model is {{rotary.1.valid}} valid, and the one with learned positions"
-    " {{learned.1.valid}}. The rotary model has {{rotary.8.valid}} in 8 passes and"
-    " {{rotary.45.valid}} in 45. Small dots are seeds. Shares of fewer than 20 molecules are left"
-    " out.",
+    "In one pass the rotary model is {{rotary.1.valid}} valid, and the one with learned"
+    " positions {{learned.1.valid}}. Small dots are seeds. Shares of fewer than 20 molecules"
+    " are left out.",
     "Four panels against passes from 1 to 45: valid, valid and connected, unique, and novel.",
+    name="passes",
 )
 
 page.verdict(
@@ -334,85 +350,47 @@ page.verdict(
     "On QM9, absolute positions lift one-pass validity",
     f"From {page.quoted('rotary.1.reported', '0.01%')} to"
     f" {page.quoted('learned.1.reported', '29.9%')}.",
-    "From {{rotary.1.valid}} to {{learned.1.valid}}: " + evidence.gap("gap.1", in_one_pass) + ".",
-)
-
-# %% [markdown]
-# The proposition says nothing about later passes, where the input is no longer uniform. There the
-# study offers a fair control, after DiGress {cite:p}`vignac2023`: give the number of atoms, by
-# emptying the unused slots in advance. We add a random order of commits. For the last verdict we
-# train the model with learned positions on [the schedule matched to 8 passes](method.ipynb), as the
-# study does.
-
-# %% tags=["hide-input"]
-CONTROLS = {"as": {}, "atom": {"counted": True}, "random": {"order": "random"}}
-at_45 = {
-    name: compare(validity("learned", 45, **how), validity("rotary", 45, **how), POSITIONS)
-    for name, how in CONTROLS.items()
-}
-matching = {
-    K: compare(validity("learned", K, "matched"), validity("learned", K), "recipe.objective")
-    for K in (8, 45)
-}
-collapsed = unique(stored("rotary", 8)).max() < unique(stored("learned", 8)).min() / 2
-counted = min(each["valid"].sum() for each in stored("rotary", 8)) >= 20
-
-# %% tags=["remove-input"]
-rows, gaps = [], {name: evidence.gap(f"{name}.gap", found) for name, found in at_45.items()}
-for name, label, reported in (
-    ("as", "as above", "77.5% and 99.7%"),
-    ("atom", "atom count given", "89.1% and 99.8%"),
-    ("random", "random order", ""),
-):
-    cells = []
-    for encoding in ("rotary", "learned"):
-        found = stored(encoding, 45, **CONTROLS[name])
-        shown = page.recorded(f"{name}.{encoding}.valid", valid(found), ".0%")
-        distinct = page.recorded(f"{name}.{encoding}.unique", unique(found).mean(), ".0%")
-        cells.append(f"{shown} ({distinct})")
-    rows.append((label, *cells, reported and page.quoted(f"{name}.reported", reported)))
-header = "Rotary: valid by seed (unique)", "Learned", "The study: rotary and learned"
-page.table(("At 45 passes", *header), rows)
-page.verdict(
-    "qm9-many-passes",
-    evidence.gain(at_45["atom"], 0.107),
-    "Absolute positions still lead at 45 passes, with the atom count given",
-    f"By {page.quoted('atom.gap.reported', '10.7')} points, and by"
-    f" {page.quoted('as.gap.reported', '22.2')} without the count.",
-    f"By {gaps['atom']}, and by {gaps['as']} without.",
-)
-page.verdict(
-    "collapse",
-    ("reproduced" if collapsed else "not reproduced") if counted else "inconclusive at this scale",
-    "The rotary model collapses onto a few molecules",
-    f"{page.quoted('collapse.reported', '4.9% unique at 8 passes, against 99.2%')}.",
-    "{{rotary.8.unique}} against {{learned.8.unique}}. At 45 passes it is {{as.rotary.unique}}"
-    " unique by confidence, and {{random.rotary.unique}} in random order.",
-)
-page.verdict(
-    "qm9-matching",
-    evidence.no_gain(matching[45], 0.05),
-    "Schedule matching buys nothing on QM9",
-    f"{page.quoted('matched.45.reported', '−0.04')} points at 45 passes.",
-    f"{evidence.gap('matched.45', matching[45])} at 45 passes, and"
-    f" {evidence.gap('matched.8', matching[8])} at 8.",
+    "From {{rotary.1.valid}} to {{learned.1.valid}}: " + evidence.gap("gap.1", in_one_pass) + "."
+    " Our rotary model is weak, but by the proposition more training could not tell its"
+    " slots apart.",
 )
 
 # %% [markdown]
 # ## Tell the model about the graph
 #
-# A flat model has to discover which eight slots are the bonds of one atom, before it can count
-# them. We tell it, in two ways. A slot's embedding includes those of its two atoms, and two of four
-# heads each read only the slots of one of them. It is told no valence.
+# To give an atom the right number of bonds, a model has to count them. A plain transformer must
+# first discover which eight slots belong to that atom.
+#
+# We tell it, in two ways. A bond slot's embedding includes those of its two atoms. And for the bond
+# between atoms $i$ and $j$, one attention head reads only the slots that involve $i$, and another
+# only those that involve $j$. It is not told how many bonds an atom may have.
 
 # %% tags=["remove-input"]
 page.source(molecules.MoleculeRecipe.build)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-It has four layers, takes {{graph.steps}} steps, and commits in random order. With a perfect
-denoiser and one token a pass, that samples the data exactly. This is one molecule on its way:
+It has four layers and {{graph.parameters}} parameters, trains for {{graph.minutes}} minutes of one
+core, and commits in random order. With a perfect denoiser and one token a pass, that order would
+sample the data exactly. {{figure.samples}} shows what it draws, and {{figure.decode}} one molecule
+on its way. {{table.qm9}} sets it beside the study's model, and DiGress {cite:p}`vignac2023`, a
+diffusion model made for graphs.
 """)
+
+# %% tags=["remove-input"]
+fig, axes = plt.subplots(2, 5, figsize=(7, 3))
+for ax in axes.flat:
+    ax.axis("off")
+for ax, x, found in zip(axes.flat, drawn, smiles, strict=False):
+    chemistry.draw(ax, x)
+    ax.set_title("" if found else "invalid", color=figures.RED)
+page.figure(
+    fig,
+    "The first few of {{live.size}} samples that were drawn as this page was built, none left"
+    " out. Of them all, {{live.valid}} are valid. Hydrogens are implied.",
+    "Structural formulas of ten small molecules of carbon, nitrogen and oxygen.",
+    name="samples",
+)
 
 # %% tags=["hide-input"]
 example = next((i for i, s in enumerate(smiles) if s and "." not in s), 0)
@@ -430,6 +408,7 @@ page.figure(
     fig,
     "Open circles and faint lines are still masked. Most commits say that there is no bond.",
     "Five stages of one molecule: masked atoms and bonds give way to letters and lines.",
+    name="decode",
 )
 
 found = curves["graph"][-1]
@@ -461,19 +440,25 @@ rows = [
         page.quoted("digress.novel", "33% to 35%"),
     ),
 ]
-page.table(("Model", "Parameters", "Passes", "Valid", "Unique", "Novel"), rows)
+page.table(
+    ("Model", "Parameters", "Passes", "Valid", "Unique", "Novel"),
+    rows,
+    "Our small model that is told the graph makes more invalid molecules than the two"
+    " published ones. Its validity and uniqueness are by seed.",
+    name="qm9",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Our figures are by seed. A molecule in several pieces counts as valid above; {{graph.whole}} of
-samples are valid and in one piece. The rows are not like for like. Uniqueness falls as more are
-drawn, and the study draws 4,096. DiGress is given the atom count, and we take its figures from
-later papers' tables.
+A molecule in several pieces counts as valid above; {{graph.whole}} of samples are valid and in one
+piece. The rows are not like for like. Uniqueness falls as more are drawn, and the study draws
+4,096. DiGress is given the atom count, and we take its figures from later papers' tables.
 
 ## Validity can be bought
 
-Cooling the sampler makes it prefer common tokens. So, less visibly, does ranking the slots by the
-probability of the token that was *drawn*: a rare draw is put back and drawn again.
+A lower temperature makes the sampler prefer common tokens, and so gives more valid molecules but
+fewer novel ones ({{figure.trade}}). One common sampler does the same less visibly. It draws every
+slot, keeps the likeliest draws, and masks the rest again.
 """)
 
 # %% tags=["hide-input"]
@@ -502,21 +487,126 @@ from_qm9("cool.novel", qm9["trade"][1], ".0%")
 from_qm9("warm.novel", qm9["trade"][cooled - 1], ".0%")
 page.figure(
     fig,
-    "One model at 45 passes. At temperature 0.6 it is {{cool.valid}} valid, while novelty goes from"
-    " {{warm.novel}} to {{cool.novel}}. Ranking by the drawn token gives {{drawn.valid}} valid and"
-    " {{drawn.unique}} unique.",
+    "Higher validity costs variety. All points are one model in 45 passes. Ranking by the"
+    " drawn token gives {{drawn.valid}} valid samples, of which only {{drawn.unique}} are"
+    " unique.",
     "Validity against uniqueness, and against novelty, for six ways of sampling.",
+    name="trade",
+)
+
+# %% [markdown]
+# So a validity means little without the temperature, the order and the uniqueness beside it.
+#
+# ## Further checks
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Later passes
+
+The proposition says nothing about later passes, where the input is no longer all masks. There the
+study finds that absolute positions still lead, even when the unused slots are emptied in advance,
+which gives away the number of atoms.
+
+Our runs cannot test that. Our rotary model never learned to make molecules: even in 45 passes most
+of its samples are invalid, where the study's are mostly valid ({{table.later}}). A lead over it
+might show only that it needs more training.
+""")
+
+# %% tags=["hide-input"]
+CONTROLS = {"as": {}, "atom": {"counted": True}, "random": {"order": "random"}}
+matching = {
+    K: compare(validity("learned", K, "matched"), validity("learned", K), "recipe.objective")
+    for K in (8, 45)
+}
+
+# %% tags=["remove-input"]
+rows = []
+for name, label, reported in (
+    ("as", "surest first", "77.5% and 99.7%"),
+    ("atom", "atom count given", "89.1% and 99.8%"),
+    ("random", "random order", ""),
+):
+    cells = []
+    for encoding in ("rotary", "learned"):
+        found = stored(encoding, 45, **CONTROLS[name])
+        shown = page.recorded(f"{name}.{encoding}.valid", valid(found), ".0%")
+        distinct = page.recorded(f"{name}.{encoding}.unique", unique(found).mean(), ".0%")
+        cells.append(f"{shown} ({distinct})")
+    rows.append((label, *cells, reported and page.quoted(f"{name}.reported", reported)))
+header = "Rotary: valid by seed (unique)", "Learned", "The study: rotary and learned"
+page.table(
+    ("At 45 passes", *header),
+    rows,
+    "Valid samples in 45 passes. Our rotary model is far weaker than the study's.",
+    name="later",
+)
+page.verdict(
+    "qm9-many-passes",
+    "not tested",
+    "Absolute positions still lead at 45 passes, with the atom count given",
+    f"By {page.quoted('atom.gap.reported', '10.7')} points, and by"
+    f" {page.quoted('as.gap.reported', '22.2')} without the count.",
+    "Our rotary model's seeds are {{atom.rotary.valid}} valid, and a model that failed to learn is"
+    " no baseline.",
+)
+page.verdict(
+    "collapse",
+    "not tested",
+    "The rotary model collapses onto a few molecules",
+    f"{page.quoted('collapse.reported', '4.9% unique at 8 passes, against 99.2%')}.",
+    "Ours does so too, with {{rotary.8.unique}} against {{learned.8.unique}}, but it is too weak"
+    " to stand for the study's.",
+)
+page.verdict(
+    "qm9-matching-rotary",
+    "not tested",
+    "On QM9, training only on the masks that decoding visits harms a rotary model",
+    f"{page.quoted('matched.rotary.reported', '44.9% valid against 77.5%')}.",
+    "Our rotary model does not have that much to lose.",
+)
+
+# %% [markdown]
+# ### Training on the masks that decoding visits
+#
+# We also train the model with learned positions on [the schedule that is matched to 8
+# passes](method.ipynb), as the study does.
+
+# %% tags=["remove-input"]
+page.verdict(
+    "qm9-matching",
+    evidence.no_gain(matching[45], 0.05),
+    "On QM9, the matched schedule buys little or nothing at 45 passes",
+    f"{page.quoted('matched.45.reported', '−0.04')} points.",
+    f"{evidence.gap('matched.45', matching[45])}. We count it as reproduced if the"
+    " interval rules out"
+    f" a gain of 5 points. At 8 passes: {evidence.gap('matched.8', matching[8])}.",
+)
+
+# %% [markdown]
+# ### The last slot
+#
+# The study gives one slot as an example of a position that differs from the others.
+
+# %% tags=["remove-input"]
+page.verdict(
+    "last-slot",
+    "corrected" if qm9["nine"] > 0 else "reproduced",
+    "QM9's last atom slot is never occupied",
+    "Given as an example of marginals that differ by position.",
+    "It is occupied in {{qm9.nine}} of the set, though in {{qm9.nine_first}} of the first 20,000"
+    " rows, which are the smallest molecules.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-So a validity means little without the temperature, the order and the uniqueness beside it.
-
 ## Limits
 
-- Our flat models are a hundredth of the study's size. The proposition holds at any size; the
-  measured gaps need not, and our rotary model is far weaker than the study's at many passes. No
-  control separates what the graph's structure gives from the larger model and budget.
+- The proposition needs every token to be a mask. A single start token escapes it, and we did not
+  try one here.
+- By the defaults in its code, the study's model has 8 layers of width 384, and sees 15 million
+  examples. Our plain transformers have 3 layers of width 64, and take {{learned.steps}} steps of 64
+  examples. The proposition holds at any size, but the measured gaps need not.
+- No control separates what the graph's structure gives from the larger model and budget.
 - Valid is not the same as stable, or like the data. We compute no distance between distributions.
 - QM9 is nearly a complete list of the small molecules that pass its filters, so a novel sample is
   more likely to break a filter than to be a discovery.

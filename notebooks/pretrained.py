@@ -11,24 +11,22 @@
 # ---
 
 # %% [markdown]
-# # On real text, keep a pass's tokens apart
+# # On real text, tokens that lie apart cost less to decode together
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
 **What does parallel decoding cost a real language model, and how much of that can a decoding rule
-avoid?** We mask {{masks}} tokens in a row of ordinary prose, and let {{first}} fill them in
-{{K}} passes. The usual rule commits the tokens that the model is surest of. That loses
-{{headline.confidence}} bits a token, against decoding one token a pass. Committing tokens that lie
-far apart loses {{headline.dilated}}.
+avoid?** We mask {{masks}} consecutive tokens of ordinary prose, a *gap*, and let {{first}} fill
+them in {{K}} passes. The usual rule commits the tokens that the model is surest of. The true text
+is then less likely by {{headline.confidence}} bits a token than if it were decoded one token a
+pass. Committing tokens that lie far apart loses only {{headline.dilated}} ({{figure.price}}). That
+saving is the largest that we find, over two models and two kinds of masking. It is a saving in
+likelihood, and not in the quality of a best answer.
 
 Spacing works because a token depends most on its neighbours. We also design a rule that plans all
-its passes ahead, with the aim of losing a quarter less again. {{summary}}
-
-Step through {{last}} filling a gap under three rules, and watch where each puts its tokens. Bold
-tokens are committed, each without sight of the others in its pass. The rest are guesses, paler when
-less sure.
+its passes ahead. {{summary}}
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -75,75 +73,19 @@ page.setting("context", GAPS["one gap"].context)
 page.setting("window", GAPS["one gap"].n)
 for name, size in vars(sizes).items():
     page.setting(f"size.{name}", size, ",")
-fillings = experiment.fillings(text)
-FillingStepper({rule: encoders[last].outcomes(test) for rule, test in fillings.items()})
-
-# %% jupyter={"source_hidden": true}
-page.prose(r"""
-## Scoring a sampler without sampling
-
-Samples are slow to judge, and a rule can look good by writing dull text. There is a better way. A
-deterministic rule can reach a given text $x$ by only one path. So let the rule choose the positions
-$S_k$ of each pass, reveal the true tokens there, and go on. The chance that the sampler would have
-written exactly this text is the product of the probabilities on the way:
-
-$$q(x) = \prod_k \prod_{i \in S_k} p\big(x_i \mid x_{S_0}, \dots, x_{S_{k-1}}\big).$$
-
-We report $-\log_2 q(x)$ over the number of masks, in bits a token. In the code, `reveal` takes the
-place of drawing tokens in the ordinary decode loop.
-""")
-
-# %% tags=["remove-input"]
-page.source(likelihood)
-
-# %% [markdown]
-# We can check that on the 15 ways to pair up six nodes. The chance of each must be the one that
-# [the exact test bed](total_correlation.ipynb) gives. Together they must add up to the share of
-# real samples that are such a pairing.
-
-# %%
-matchings, select = named("matching", 6), rules.dilated(4)
-perfect, members = exact.oracle(matchings), torch.tensor(matchings.members)
-scored = likelihood(perfect, members, masked=members >= 0, select=select)
-chances = 2 ** -scored.bits.sum(1).numpy()
-agrees = np.allclose(chances, exact.outcome(matchings, select).q, rtol=1e-4)
-
-is_valid = []
-for rows in in_batches(100_000 if full else samples, 2000, "sampling"):
-    drawn = decode(perfect, torch.full((len(rows), 15), MASK), committing(select, 1), seed, rows).x
-    is_valid += (drawn[:, None] == members).all(2).any(1).tolist()
-
-# %% tags=["remove-input"]
-page.says("agrees", agrees, "agree", "disagree")
-page.computed("check.scored", chances.sum(), ".1%", tolerance=1e-5)
-page.computed("check.sampled", np.mean(is_valid), ".1%")
-page.setting("check.size", len(is_valid), ",")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The two calculations {{agrees}}, and predict that {{check.scored}} of samples are valid. Of
-{{check.size}} real samples, {{check.sampled}} were.
-
 ## The price of each rule
 
-The book measures two pretrained encoders, DistilBERT {cite:p}`sanh2019` and ModernBERT
-{cite:p}`warner2024`, as they are published. The text is the test split of the GUM corpus
-{cite:p}`zeldes2017`: English of many genres, with its case and punctuation. We cut it into windows
-of {{window}} tokens and mask {{masks}} of each, either as *one gap* in the middle or *scattered* at
-random. The measurements take hours, so this page reads them from
-[records](../book/reference/records.md), and builds without the models.
+We measure two pretrained models that fill in masks, DistilBERT {cite:p}`sanh2019` and ModernBERT
+{cite:p}`warner2024`, as they are published. The text is English of many genres, from the test split
+of the GUM corpus {cite:p}`zeldes2017`. We cut it into windows of {{window}} tokens and mask
+{{masks}} of each, either as *one gap* in the middle or *scattered* at random.
 
-| Rule | Each pass commits |
-|---|---|
-| confidence, margin, entropy | The surest tokens: by top probability, its lead, or entropy |
-| threshold {cite:p}`wu2025` | Every token whose top probability reaches a set value |
-| EB-Sampler {cite:p}`benhamu2025` | The surest tokens, while their entropies fit a budget |
-| left to right, random | The next tokens in that order |
-| dilated | Every $K$-th mask, in $K$ passes: a simple form of DUS {cite:p}`luxembourg2025` |
-| planned | Ours, which is described below |
-
-A rule's *loss* is its bits a token, less those of the same model when it commits only its surest
-token at each pass.
+We score a rule by the negative log-probability that its sampler gives to the true text, in bits a
+token. Its *loss* is how much worse that is than committing only the surest token at each pass. The
+bits are exact, as [the next section](#scoring-a-sampler-without-sampling) explains.
 """)
 
 
@@ -225,13 +167,24 @@ page.figure(
     " EB-Sampler set their own pace, so they are drawn at the mean passes that they took, for"
     " three settings each.",
     "Loss against passes for nine rules, in a panel for each model and kind of masking.",
+    name="price",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The table gives the losses at {{K}} passes, which is {{a.pass}} tokens a pass, with 95% intervals
-over those {{size.curves}} windows. Random order's figure is not exact, but estimates an upper
-bound. The last two rows are for scale.
+These are the rules.
+
+| Rule | Each pass commits |
+|---|---|
+| confidence, margin, entropy | The surest tokens: by top probability, its lead, or entropy |
+| threshold {cite:p}`wu2025` | Every token whose top probability reaches a set value |
+| EB-Sampler {cite:p}`benhamu2025` | The surest tokens, up to a set sum of their entropies |
+| left to right, random | The next tokens in that order |
+| dilated | Evenly spaced masks: in three passes 1, 4, 7, …, then 2, 5, 8, …, then the rest |
+| planned | Ours, which is [described below](#a-rule-that-plans) |
+
+The dilated rule is a simple form of the Dilated Unmasking Scheduler, DUS {cite:p}`luxembourg2025`.
+{{table.price}} gives the losses at {{K}} passes, which is {{a.pass}} tokens a pass.
 """)
 
 # %% tags=["remove-input"]
@@ -249,7 +202,14 @@ for title, kind in settings:
     whole = bits(title, experiment.reference(scale, GAPS[kind]))[: sizes.curves].mean()
     one_a_pass.append(page.recorded(f"{key(title, kind)}.bits", whole, ".2f"))
 rows += [("all in one pass", *at_once), ("bits at one token a pass", *one_a_pass)]
-page.table(("Rule", *(", ".join(at) for at in settings)), rows)
+page.table(
+    ("Rule", *(", ".join(at) for at in settings)),
+    rows,
+    "Loss in bits a token, with 95% intervals over {{size.curves}} windows. Random order's is"
+    " a mean over orders, which overstates the loss of a sampler that mixes them. The last two"
+    " rows are for scale.",
+    name="price",
+)
 for rule in ("confidence", "dilated"):
     lost = loss(first, in_K_passes("one gap", rule), sizes.curves)
     page.recorded(f"headline.{rule}", lost.mean(), ".2f")
@@ -258,20 +218,79 @@ page.recorded("saved.least", min(saved), ".2f")
 page.recorded("saved.most", max(saved), ".2f")
 page.verdict(
     "dilated",
-    "reproduced" if has_dilated_won else "inconclusive at this scale",
+    "not tested",
     "At equal passes, a dilated schedule beats committing the surest tokens",
     "By the Dilated Unmasking Scheduler (DUS), for diffusion language models, in accuracy on"
     " mathematics and code.",
-    "With a simpler, fixed spacing, on encoders, and in likelihood: by {{saved.least}} to"
-    " {{saved.most}} bits a token, in {{K}} passes.",
+    "Our rule, models and measure all differ from those. In likelihood, on encoders, a simpler"
+    " spacing saves {{saved.least}} to {{saved.most}} bits a token in {{K}} passes.",
 )
 
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Step through {{last}} filling a gap under three rules, and watch where each puts its tokens. The
+tokens of one pass are committed without sight of each other.
+""")
+
+# %% tags=["remove-input"]
+fillings = experiment.fillings(text)
+FillingStepper({rule: encoders[last].outcomes(test) for rule, test in fillings.items()})
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+## Scoring a sampler without sampling
+
+Samples are slow to judge, and a rule can look good by writing dull text. There is a better way. A
+deterministic rule can reach a given text $x$ by only one path. So let the rule choose the positions
+$S_k$ of each pass, reveal the true tokens there, and go on. The chance that the sampler would have
+written exactly this text is the product of the probabilities on the way:
+
+$$q(x) = \prod_k \prod_{i \in S_k} p_\text{model}\big(x_i \mid x_{S_0}, \dots, x_{S_{k-1}}\big).$$
+
+We report $-\log_2 q(x)$ over the number of masks, in bits a token. In the code, `reveal` takes the
+place of drawing tokens in the ordinary decode loop.
+""")
+
+# %% tags=["remove-input"]
+page.source(likelihood)
+
 # %% [markdown]
-# ## Where the loss comes from
-#
-# Two tokens in one pass lose what each would have told the model about the other. We can measure
-# that. Mask a window, reveal one token alone, and see how many bits that saves on each of the
-# others.
+# We can check that on the 15 ways to pair up six nodes. The chance of each must be the one that
+# [the last chapter](total_correlation.ipynb) calculates. Together they must add up to the share of
+# generated samples that are such a pairing.
+
+# %%
+matchings, select = named("matching", 6), rules.dilated(4)
+perfect, members = exact.oracle(matchings), torch.tensor(matchings.members)
+scored = likelihood(perfect, members, masked=members >= 0, select=select)
+chances = 2 ** -scored.bits.sum(1).numpy()
+agrees = np.allclose(chances, exact.outcome(matchings, select).q, rtol=1e-4)
+
+is_valid = []
+for rows in in_batches(100_000 if full else samples, 2000, "sampling"):
+    drawn = decode(perfect, torch.full((len(rows), 15), MASK), committing(select, 1), seed, rows).x
+    is_valid += (drawn[:, None] == members).all(2).any(1).tolist()
+
+# %% tags=["remove-input"]
+page.says("agrees", agrees, "agree", "disagree")
+page.computed("check.scored", chances.sum(), ".1%", tolerance=1e-5)
+page.computed("check.sampled", np.mean(is_valid), ".1%")
+page.setting("check.size", len(is_valid), ",")
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+The two calculations {{agrees}}, and predict that {{check.scored}} of samples are valid. Of
+{{check.size}} generated samples, {{check.sampled}} were.
+""")
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## Where the loss comes from
+
+Two tokens in one pass lose what each would have told the model about the other. We can measure
+that. Mask a window, reveal one token alone, and see how many bits that saves on each of the others
+({{figure.distance}}).
+""")
 
 
 # %%
@@ -309,21 +328,22 @@ page.figure(
     " {{saved.at.3}} three places away and {{saved.at.6}} six away. Means of {{size.dependence}}"
     " windows.",
     "Bits that revealing one token saves on another, against their distance. All curves fall.",
+    name="distance",
 )
 distance, gain, reverse = dependence(first, "scattered")
 page.recorded("order.matters", np.abs(gain - reverse)[distance == 1].mean(), ".1f")
 
 # %% jupyter={"source_hidden": true}
-page.prose(r"""
+page.prose("""
 This fits the ranking. Left to right commits nothing but neighbours, and is worst. The rules that go
-by confidence take no account of distance, and in the stepper they do commit neighbours. In a gap,
-dilated pays only for distances of {{K}} and more.
+by confidence do worse than random order, probably because sure tokens lie side by side. In the
+stepper they do commit neighbours. In a gap, dilated pays only for distances of {{K}} and more.
 
 There is a second effect. If the model's predictions came from one joint distribution, revealing $a$
-would save as many bits on $b$ as $b$ saves on $a$, in every window. They do not: for scattered
-neighbours, {{first}}'s two figures differ by {{order.matters}} bits on average. So the order of two
-tokens matters even when they have separate passes. In trials on validation text, which are not
-among the records, it was better to commit the surer one first.
+would save as many bits on $b$ as $b$ saves on $a$, in every window. They do not: for {{first}} on
+scattered neighbours, those two savings differ by {{order.matters}} bits on average. So the order of
+two tokens matters even when they have separate passes. In exploratory runs on validation text,
+whose results we did not keep, it was better to commit the surer one first.
 
 ## A rule that plans
 
@@ -340,10 +360,11 @@ page.setting("haste", planning.HASTE)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-We set `DECAY` to {{decay}} and `HASTE` to {{haste}} on the corpus's validation split, where dilated
-was the rule to beat. Our goal was a quarter less loss than dilated's, at {{a.pass}} tokens a pass.
-The difference is small, so we measure it on {{size.main}} test windows. Dilated's own loss needs
-the slow decode at one token a pass, and is on the first {{size.reference}} of them.
+`DECAY` says how fast the first cost falls with distance, and `HASTE` how much the second counts. We
+set them to {{decay}} and {{haste}} on the corpus's validation split.
+
+Our goal was a quarter less loss than the dilated rule's, at {{a.pass}} tokens a pass. The
+difference is small, so {{table.planning}} measures it on {{size.main}} test windows.
 """)
 
 # %%
@@ -368,7 +389,14 @@ for title, kind in settings:
         )
     )
 header = "Dilated's loss, on {{size.reference}} windows", "Planning saves", "Share saved"
-page.table(("", *header), rows)
+page.table(
+    ("", *header),
+    rows,
+    "What planning saves over the dilated rule, in bits a token, with 95% intervals."
+    " Dilated's own loss needs the slow decode at one token a pass, and so has fewer windows."
+    " The share's interval takes that loss as exact.",
+    name="planning",
+)
 in_gaps = [mean_interval(gain_over_dilated[title, "one gap"]) for title in encoders]
 scattered = [mean_interval(gain_over_dilated[title, "scattered"]) for title in encoders]
 is_level = all(low < 0 < high for low, high in in_gaps)
@@ -390,18 +418,20 @@ page.prose("""
 {{on.encoders}}
 
 We suspect that the first pass knows too little about a gap's inner masks to improve on equal
-spacing. In those trials we also tried unequal passes, other orders of the groups, and a small
-network that predicted each token's gain. None clearly beat dilated in a gap.
+spacing. In the exploratory runs we also tried unequal passes, other orders of the groups, and a
+small network that predicted each token's gain. None clearly beat dilated in a gap.
 
-Nor does planning always tie there. In the figure above, at four passes, its saving over dilated for
-{{first}} is {{in.four}} bits a token. A negative saving is a loss.
+Planning can also be worse. In a gap at four passes, what it saves {{first}} over the dilated rule
+is {{in.four}} bits a token.
 
-## Where it fails, and where it does best
+## Further checks
+
+### Where planning fails
 
 The plan takes nearness in the sequence for dependence. That holds on average in text, and need not
-hold elsewhere. Here are the same rules on families that can be listed, with a perfect denoiser
-and about {{a.pass}} tokens a pass. Each figure is the loss for a whole sequence, in bits. All are
-exact but random's, which is the mean of {{orders}} orders.
+hold elsewhere. {{table.graphs}} tries the same rules on the small graphs of the last chapter, with
+a perfect denoiser and about {{a.pass}} tokens a pass. Its first row is a sequence of six pairs, in
+each of which the two neighbours must be equal.
 """)
 
 # %% tags=["hide-input"]
@@ -428,7 +458,13 @@ rows = [
     for label, (name, _) in FAMILIES.items()
 ]
 page.setting("orders", ORDERS)
-page.table(("Family", *(LABELS[rule] for rule in COMPARED)), rows)
+page.table(
+    ("Family", *(LABELS[rule] for rule in COMPARED)),
+    rows,
+    "Loss for a whole sequence, in bits. Confidence breaks its ties by index, which is a poor"
+    " way. All are exact but random's, which is the mean of {{orders}} orders.",
+    name="graphs",
+)
 page.concludes(
     "on.graphs",
     all(kl[name, "planned"] > kl[name, "dilated"] for name in ("trees", "two-regular graphs")),
@@ -440,10 +476,11 @@ page.concludes(
 page.prose("""
 {{on.graphs}}
 
-Last, [our own text model](language.ipynb), of {{own.parameters}} parameters, which *was* trained by
-masked diffusion. Its tokens are characters. These are losses in bits a character at {{a.pass}} a
-pass, on {{size.own_model}} windows of text8. The last row is for a second model, whose training was
-matched to a few passes.
+### On a model that was trained by diffusion
+
+The two pretrained models never learned to fill long gaps. [Our own text model](language.ipynb), of
+{{own.parameters}} parameters, did. Its tokens are characters. {{table.own}} has its losses at
+{{a.pass}} characters a pass, on {{size.own_model}} windows of text8.
 """)
 
 # %% tags=["hide-input"]
@@ -476,7 +513,13 @@ for objective, label in (("mdlm", "planning saves"), ("matched", "on the second 
         for kind in own_gaps
     ]
     rows.append((label, *cells))
-page.table(("Rule", *(f"{kind}: {g.masks} of {g.n}" for kind, g in own_gaps.items())), rows)
+page.table(
+    ("Rule", *(f"{kind}: {g.masks} of {g.n}" for kind, g in own_gaps.items())),
+    rows,
+    "Loss in bits a character on our own diffusion model. The last row is what planning saves"
+    " on a second model, which was trained on the masks that a few passes visit.",
+    name="own",
+)
 page.recorded("own.parameters", own.record["parameters"])
 wins_on_own = all(mean_interval(gain)[0] > 0 for gain in gains.values())
 page.concludes(
@@ -488,8 +531,8 @@ page.concludes(
 page.says(
     "summary",
     is_level and saves_a_fifth and wins_on_own,
-    "In a gap it only ties with even spacing. It may gain a little on scattered masks, does gain on"
-    " our own diffusion models, and loses on some graphs.",
+    "It adds little to even spacing: nothing in a gap, perhaps a little on scattered masks, and a"
+    " little on our own small diffusion models.",
     "",
 )
 
@@ -504,6 +547,8 @@ page.prose("""
 - **Their predictions need not agree with any one joint distribution** {cite:p}`hennigen2023`, and
   we saw that they do not. Each rule still defines a proper sampler, and we score that exactly. But
   a loss here is not pure total correlation, and could even be negative.
+- The measurements take hours, so this page reads them from [records](../book/reference/records.md),
+  and builds without the models.
 - We measure likelihood, for sampling at temperature 1. A rule that loses here may still write the
   best single answer at temperature 0, as confidence is often used.
 - DUS halves the spacing at each pass. Our dilated rule keeps one spacing, to finish in $K$ passes.

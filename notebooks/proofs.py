@@ -19,18 +19,20 @@ from recdiff_book.paper import page
 page.prose("""
 **Was the proof of [the previous chapter](horner.ipynb) a trick for one function?** No. Write down a
 function that adds, compares, and multiplies or divides by small constants. One command trains a
-network on its input and output bits, and then either proves the network right at every width or
-prints a shortest input on which it is wrong.
+network on its input and output bits. It then tries to prove the network right at every width, and
+failing that looks for a short input on which it is wrong ({{figure.prover}}).
 
 ```bash
 recdiff learn "a + b - p if a + b >= p else a + b" --given "a < p and b < p"
 ```
 
-With one recipe, {{proved}} of {{runs}} runs on {{functions}} functions end in a proof, typically
-after {{seconds}} seconds of one core. Larger constants often defeat it.
+With one training recipe, {{proved}} of {{runs}} runs on {{functions}} functions end in a proof,
+typically after {{seconds}} seconds of one core. We tuned the recipe on all but two of those
+functions, and we also know some simple ones that defeat it.
 
-The prover also shows how far tests can be trusted. Over these runs and their ablations, {{passing}}
-checkpoints pass {{tests}} random tests at 64 bits, and it refutes {{refuted}} of them.
+A prover also lets us ask how far tests can be trusted. We put it to snapshots, or *checkpoints*,
+from all of our training runs. Of those that it can decide, {{passing}} would pass {{tests}} random
+tests. Yet {{refuted}} of them are wrong.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -50,7 +52,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from recdiff_book.experiments import proofs
-from recdiff_book.paper import evidence, figures, machines
+from recdiff_book.paper import diagrams, evidence, figures, machines
 from recdiff_book.steppers.functions import FunctionStepper
 from recdiff_core.api import gather
 from recdiff_core.arithmetic import automata
@@ -89,13 +91,24 @@ def key_of(name):
     return name.replace(" ", "-")
 
 
+# %% tags=["remove-input"]
+page.figure(
+    diagrams.product_automaton(),
+    "How a network is proved right. The network and a checker both have finitely many states,"
+    " so the two together do. Searching those states covers inputs of every length.",
+    "Input bits go to the network and to a checker, which also reads the network's answer. A"
+    " search of their joint states gives a proof or a failing input.",
+    name="prover",
+)
+
 # %% [markdown]
 # ## Try one
 #
-# This is a *sweep cell*, the network of the previous chapter. A state $u$ passes up the bit
-# positions, and then a state $d$ passes down and the answer's bits are emitted. Both states are
-# vectors of signs, so the network is a finite machine. The one below learned the chapter's
-# `expression`, which you can change. Type your own numbers, and step through the two sweeps.
+# This is a *sweep cell*, the same kind of network as in the previous chapter. A state $u$ passes up
+# the bit positions, and then a state $d$ passes down and the answer's bits are emitted. Both states
+# are vectors of signs, so the network is a finite machine. The one below learned this chapter's
+# parameter `expression`, which by default is the Collatz step. Type your own numbers, and step
+# through the two sweeps.
 
 # %%
 own = proofs.learned(results[proofs.own(expression, given, seed).run])
@@ -121,16 +134,18 @@ FunctionStepper(own) if own.verdict.is_searched else page.notice("It has too man
 page.source(automata.sum_is_negative)
 
 # %% [markdown]
-# Remainders and equations have automata of the same kind. Any expression in [our
-# language](../book/reference/your-own.md#learn) splits into a few cases, in each of which it is
+# Remainders and equations have automata of the same kind. [Our
+# language](../book/reference/your-own.md#learn) has sums, comparisons, `if`, `min`, `max`, and
+# products, quotients and remainders by constants. An expression may come with a *condition* on its
+# inputs, such as `a < p`. Any such expression splits into a few cases, in each of which it is
 # linear: `max(a, b)` is $a$ where $b \le a$, and $b$ elsewhere. Running the cases' automata side by
-# side gives the checker. The same automata find an input on which a function would be negative,
-# and such a function is refused.
+# side gives the checker. The same automata find an input on which a function would be negative, and
+# such a function is refused.
 #
 # Now run the network's machine and the checker as one automaton. The downward state comes from
-# positions that have not been read yet, so the search guesses it, and follows only the guesses
-# that stay consistent. This product has finitely many states. A breadth-first search either reaches
-# one in which the checker has seen a wrong answer, or runs out of states.
+# positions that have not been read yet, so the search guesses it, and follows only the guesses that
+# stay consistent. This product has finitely many states. A breadth-first search either reaches one
+# in which the checker has seen a wrong answer, or runs out of states.
 #
 # > **Theorem.** If `recdiff prove` accepts a cell for the function $f$, then at every width $W$,
 # > and for all inputs below $2^W$ that meet the condition, the cell run in double precision emits
@@ -146,17 +161,19 @@ page.source(automata.sum_is_negative)
 page.prose("""
 ## One recipe
 
-The cell has {{parameters}} parameters for two variables. It sees only input and output bits, of
-numbers with one to ten bits, each width equally often. Three things are added to plain training:
+{{table.functions}} lists the functions. The cell has {{parameters}} parameters for two variables.
+It sees only input and output bits, of numbers with one to ten bits, each width equally often. Three
+things are added to plain training:
 
 - **Late noise.** In training a state is the tanh of its logit. Once the loss is low, noise is added
   to the logit and raised, so that only its sign is of any use.
-- **Hard examples.** Most examples are random walks through the checker that go to each next state
-  equally often. They meet ties and long carries far more often than random numbers do.
+- **Hard examples.** For most examples we choose the input bits so that each next state of the
+  checker is equally likely. They meet ties and long carries far more often than random numbers do.
 - **Mining.** The prover's shortest counterexamples join the batches.
 
-None of this is written for one function. The prover is called every {{check}} steps, and training
-stops at the first proof, or after {{steps}} steps.
+None of this is written for one function. Unlike in the previous chapter, training stops at the
+first proof, and the cells keep many more states. The prover is called every {{check}} training
+steps, and a run gives up after {{steps}}.
 """)
 
 # %% tags=["hide-input"]
@@ -193,20 +210,24 @@ for name in runs:
             page.timing(f"{key_of(name)}.seconds", np.median(seconds[name])),
         )
     )
-page.table(("Function", "Expression", "Proved", "Median steps", "Median seconds"), rows)
+page.table(
+    ("Function", "Expression", "Proved", "Median training steps", "Median seconds"),
+    rows,
+    "One recipe, on every function. The two marked * were first tried after the recipe had"
+    " been fixed. Seconds are of one core, and include the prover and the tests.",
+    name="functions",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The seconds are of one core, and include the prover and the tests below. The slowest run took
-{{slowest}}. The two functions marked * were first tried after the recipe had been fixed. As this
-page was built, {{stored}} stored cells were put to the prover again, and {{reproved}} got the
-recorded verdict.
+The slowest run took {{slowest}} seconds. As this page was built, {{stored}} stored cells were put
+to the prover again, and {{reproved}} got the recorded verdict.
 
 ### Where the recipe stops
 
-The prover handles any function in the language, but training does not. These are easy to write and
-hard to learn. They need a larger carry or remainder, or a count of positions. We chose them after
-seeing them fail.
+The prover handles any function in the language, but training does not. Those of {{table.larger}}
+are easy to write and hard to learn. They need a larger carry or remainder, or a count of positions.
+We chose them after seeing them fail.
 """)
 
 # %% tags=["remove-input"]
@@ -215,7 +236,12 @@ for number, text in enumerate(proofs.LARGER):
     reached = [run.has_reached_target for run in gather(proofs.larger(text)).values()]
     count = page.recorded(f"larger.{number}.proved", sum(reached))
     rows.append((text, count + out_of(len(reached))))
-page.table(("Expression", "Proved"), rows)
+page.table(
+    ("Expression", "Proved"),
+    rows,
+    "With larger constants, training often finds no exact network.",
+    name="larger",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -224,7 +250,8 @@ page.prose("""
 Length generalisation is usually shown by testing: train on short numbers, and count the errors on
 long random ones. Here we can audit that practice. At each call of the prover, a cell that it
 refutes is also tested on {{tests}} random inputs of 64 bits. A cell that it proves would pass them
-all, and counts as passing. We pool the full recipe with the ablations below.
+all, and counts as passing. {{table.lies}} pools the full recipe with the ablations below. It leaves
+out {{undecided}} checkpoints that had too many states for the prover to decide quickly.
 """)
 
 # %%
@@ -256,6 +283,9 @@ for label, group in groups.items():
 page.table(
     ("Function", "Checkpoints that pass", "Refuted", "Runs that pass", "Wrong when they first do"),
     rows,
+    "Passing the tests is good evidence for most functions, and poor for a few. The last"
+    " column counts the runs that would have ended wrong had they stopped on passing.",
+    name="lies",
 )
 first_passes = [scores[0] for _, scores in passed if scores]
 page.recorded("passing.runs", len(first_passes))
@@ -267,12 +297,13 @@ page.recorded("undecided", sum(scores.count(Standing.UNDECIDED) for _, scores in
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Had we stopped each run when it first passed the tests, {{fooled}} of {{passing.runs}} cells would
-have been wrong. Of the {{refuted}} refuted checkpoints, {{refuted.at-64}} are wrong on some input
-of 64 bits, the very width at which they were tested.
+Had we stopped each run at the first of these checkpoints that passed, {{fooled}} of
+{{passing.runs}} cells would have been wrong. Of the {{refuted}} refuted checkpoints,
+{{refuted.at-64}} are wrong on some input of 64 bits, the very width at which they were tested.
 
-The faults gather in functions that compare, where a tie is all but impossible in long random
-numbers. Here is one: the first seed of `a < b`, at the first checkpoint that passes.
+The faults are in cases that long random numbers all but never reach, such as a tie in a comparison.
+Here is one: the first seed of `a < b`, at the first checkpoint that passes. {{table.fooling}}
+counts its errors.
 """)
 
 # %%
@@ -296,7 +327,12 @@ rows = [
     )
     for width, count, is_wrong in zip(widths, wrong_inputs, says_less, strict=True)
 ]
-page.table(("Bits", "Wrong inputs, counted exactly", "It says that a < b for"), rows)
+page.table(
+    ("Bits", "Wrong inputs, counted exactly", "It says that a < b for"),
+    rows,
+    "A network that passes a million tests, and is wrong at every one of these widths.",
+    name="fooling",
+)
 page.concludes(
     "fooling.one",
     all(says_less) and all(wrong_inputs == 1),
@@ -307,11 +343,13 @@ page.concludes(
 page.prose("""
 {{fooling.one}} The fault needs a tie in every bit, in one particular pattern, and each further bit
 makes that four times rarer. So **the longer the test inputs, the better this cell looks.** Trying
-all sixteen pairs of two-bit numbers would have found what no feasible number of 64-bit tests could.
+all sixteen pairs of two-bit numbers would have found what no feasible number of random 64-bit tests
+could.
 
 ## What the recipe needs
 
-We took away one part at a time, and then both kinds of special example together.
+We took away one part at a time, and then both kinds of special example together
+({{table.ablations}}).
 """)
 
 # %% tags=["hide-input"]
@@ -341,12 +379,19 @@ for arm in proofs.ARMS:
             "" if arm == FULL else evidence.times(f"{name}.slowdown", slowdown[arm]),
         )
     )
-page.table(("Recipe", "Runs proved", "Functions with every seed proved", "Steps needed"), rows)
+page.table(
+    ("Recipe", "Runs proved", "Functions with every seed proved", "Steps needed"),
+    rows,
+    "Ablations of the recipe. Steps are relative to the full recipe, as a geometric mean over"
+    " the functions, with a 95% interval over seeds. A run that is never proved counts as all"
+    " its steps.",
+    name="ablations",
+)
 page.concludes("needs.noise", slowdown["no noise"].low > 1.5, "The noise is what matters.")
 page.concludes(
     "needs.nothing-else",
     slowdown[proofs.RANDOM_ONLY].high < 1.1,
-    "Mining and hard examples are not needed for these functions.",
+    "Mining and hard examples are not needed for these functions, and do not speed them up.",
 )
 page.setting("unproved.tests", proofs.test("maximum", 64, "random").size)
 page.recorded("unproved", len(unproved))
@@ -354,23 +399,21 @@ page.recorded("unproved.right", sum(unproved))
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Steps are relative to the full recipe, as a geometric mean over the functions, with an interval over
-seeds. A run that is never proved counts as all its steps.
-
 {{needs.noise}} Without it nothing stops the network from keeping information in the size of its
 states, which is lost when they become signs. Of the {{unproved}} such runs with no proof,
 {{unproved.right}} get all of {{unproved.tests}} random 64-bit inputs right.
 
 {{needs.nothing-else}} We expected them to matter. The likely reason is that short numbers are hard
-examples already: among two-bit numbers, every fourth pair is a tie. So in the last row the
-network is learned from plain examples alone, and the prover only says when to stop.
+examples already: among two-bit numbers, every fourth pair is a tie. So in the last row the network
+is learned from plain examples alone, and the prover only says when to stop.
 
 ### Beside a GRU and a transformer
 
-The GRU is wired like the cell, with one sweep up and one down, but its states are real numbers. The
-transformer has two layers and rotary positions. Both get the same examples, without the mined ones,
-and at least the FLOPs of the cell's whole budget. Their learning rates are {{rates}} of three,
-by training loss on three of the functions.
+Would an ordinary network carry over to long numbers as well? {{figure.lengths}} tries two. The GRU,
+a standard recurrent network, is wired like the cell, with one sweep up and one down, but its states
+are real numbers. The transformer has two layers and rotary positions. Both get the same examples,
+without the mined ones, and at least the FLOPs of the cell's whole budget. Their learning rates are
+{{rates}} of three, by training loss on three of the functions.
 """)
 
 # %% tags=["hide-input"]
@@ -407,7 +450,8 @@ widest = {label: accuracy(arm, s.bits[-1], "random").mean() for label, arm in ne
 page.concludes(
     "baselines",
     widest["transformer"] < 0.2 and 0.5 < widest["GRU"] < widest["sweep cell"] == 1,
-    "The GRU often carries over to long numbers, but not always. The transformer seldom does.",
+    "The GRU often carries over to long numbers, but not always. This small transformer"
+    " seldom does.",
 )
 page.setting("compared", len(compared))
 page.figure(
@@ -415,18 +459,21 @@ page.figure(
     "{{baselines}} Lines are means over {{compared}} functions, and each small dot is one"
     " function's mean over the seeds. All were trained on at most ten bits.",
     "Accuracy against width for the three networks, on random and on hard inputs.",
+    name="lengths",
 )
 
-# %% [markdown]
-# ## What was learned
-#
-# A trained cell uses far more states than it needs, so we merge those that behave alike on every
-# allowed input. How few could there be? Cut the numbers in two at some position. All that the upper
-# outputs know of the lower inputs must pass through the upward state. For `a + b`, it must say
-# whether the lower halves carry, so there are at least two. Likewise the downward state
-# must tell the lower outputs all that they need. The checker gives such counts for any function.
-#
-# Each pair in the table is the number of states going up, and the number coming down.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## What was learned
+
+A trained cell uses far more states than it needs, so we merge those that behave alike on every
+allowed input. How few could there be? Cut the numbers in two at some position. All that the upper
+outputs know of the lower inputs must pass through the upward state. For `a + b`, it must say
+whether the lower halves carry, so there are at least two upward states. Likewise the downward state
+must tell the lower outputs all that they need. The checker gives such counts for any function.
+
+{{table.states}} sets those lower bounds beside what was learned.
+""")
 
 # %%
 bounds = {name: fewest_states(compiled(*proofs.FUNCTIONS[name])) for name in runs}
@@ -452,8 +499,14 @@ for name in (name for name in runs if sizes[name]):
             page.recorded(f"{key}.at-bound", at_bound[name]),
         )
     )
-header = "Median as trained", "Median minimised", "Smallest", "Lower bound", "Seeds at the bound"
-page.table(("Function", *header), rows)
+header = "Median as trained", "Median minimised", "Best seed", "Lower bound", "Seeds at the bound"
+page.table(
+    ("Function", *header),
+    rows,
+    "Many learned machines shrink to the smallest possible. Each pair is the number of states"
+    " going up, and the number coming down.",
+    name="states",
+)
 page.recorded("at-bound", sum(at_bound.values()))
 page.recorded("at-bound.functions", np.count_nonzero(list(at_bound.values())))
 
@@ -461,12 +514,12 @@ page.recorded("at-bound.functions", np.count_nonzero(list(at_bound.values())))
 page.prose("""
 {{at-bound}} of the {{proved}} proved cells shrink to the bound in both directions, so no sweep
 machine is smaller. That happens for {{at-bound.functions}} of the functions. A gap need not be the
-network's fault. Our merging is greedy, and gets stuck on the maximum. The upward bound may be
+network's fault. Our merging is greedy, and gets stuck on `max(a, b)`. The upward bound may be
 loose. Nor can one machine always meet both bounds, since more states in one direction can save some
 in the other.
 
-Here is a smallest one, for `a // 3`. To name its states, we run it on some numbers, and note what
-the bits read so far leave when divided by three.
+{{figure.divider}} shows a smallest one, for `a // 3`. To name its states, we run it on some
+numbers, and note what the bits read so far leave when divided by three.
 """)
 
 # %% tags=["hide-input"]
@@ -495,15 +548,18 @@ page.figure(
     "{{division}} It needs no upward state. Coming down, its state is the remainder so far, and an"
     " edge marked 1 → 0 reads a 1 and emits a 0. The double ring is the start.",
     "Three states in a row, named 0, 1 and 2, with an edge from each for either input bit.",
+    name="divider",
 )
 
-# %% [markdown]
-# ## An algorithm from proved steps
-#
-# No finite machine can find a greatest common divisor, but a loop around one can. This is the
-# binary algorithm for the divisor and the modular inverse, in the form given by
-# {cite:t}`moller2019`. Its four steps are cells from the table above. The loop looks at single bits
-# and swaps rows of bits, and does no arithmetic.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## An algorithm from proved steps
+
+No finite machine can find a greatest common divisor, but a loop around one can. This is the binary
+algorithm for the divisor and the modular inverse, in the form given by {cite:t}`moller2019`. Its
+four steps are cells from {{table.functions}}. The loop looks at single bits and swaps rows of bits,
+and does no arithmetic.
+""")
 
 # %% tags=["remove-input"]
 page.source(inverse.euclid)
@@ -545,12 +601,12 @@ page.prose("""
 
 ## What a sweep cell can compute
 
-**Every function in the language has a sweep machine.** Any first-order formula of addition and
-order can be checked by a finite automaton on binary digits {cite:p}`buchi1960`, and our checker
-is built in that way. If such an automaton can check a function's output, then one deterministic
-pass, followed by another in the opposite direction, can compute it {cite:p}`elgot1965`. The
-*bimachines* of {cite:t}`schutzenberger1961`, whose two passes are independent, have the same power.
-A wide enough cell can hold the tables of any two passes.
+**Every function in the language has a sweep machine.** Any statement that is built from addition,
+comparison, logic and "there exists" can be checked by a finite automaton on binary digits
+{cite:p}`buchi1960`, and our checker is built in that way. If such an automaton can check a
+function's output, then one deterministic pass, followed by another in the opposite direction, can
+compute it {cite:p}`elgot1965`. The *bimachines* of {cite:t}`schutzenberger1961`, whose two passes
+are independent, have the same power. A wide enough cell can hold the tables of any two passes.
 
 **Not every sweep machine computes a function in the language.** Two sweeps can do whatever has a
 finite checker, and that is more than linear arithmetic. The bitwise `a & b` needs no memory at all,
@@ -564,15 +620,15 @@ specification, for all lengths at once.
 
 ## Limits
 
-- The proof is of the function that you wrote down. You need the formula to get it, so this
-  teaches you nothing new about arithmetic. It is a test bed in which generalisation can be decided.
+- The proof is of the function that you wrote down. You need the formula to get it, so this teaches
+  you nothing new about arithmetic. It is a test bed in which generalisation can be decided.
 - The functions that were learned have small constants, and at most three variables.
 - The recipe was settled in pilot runs, with other seeds, on the functions that have no *.
-- The count of lies is for this cell, whose few states leave little room to be nearly right. It is
-  no estimate for other networks. A run stops at its first proof, and {{undecided}} checkpoints that
-  the prover could not decide within the limits of training are not counted.
-- A counterexample is a shortest one at the width that `recdiff apply` uses, if there is one there.
-  A cell with too many states to search may get neither a proof nor a counterexample.
+- The count of lies is for this kind of cell, and is no estimate for other networks. A run stops at
+  its first proof.
+- The prover first looks for a shortest counterexample among inputs with spare leading zeros, as the
+  cell is run in use. A cell with too many states to search may get neither a proof nor a
+  counterexample.
 - The baselines are small, and have no positional scheme made for arithmetic.
 - We know the three classical papers through later accounts {cite:p}`sakarovitch1998,haase2021`.
 

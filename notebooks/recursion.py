@@ -11,22 +11,22 @@
 # ---
 
 # %% [markdown]
-# # Recursion substitutes for parameters
+# # On Sudoku, one looped block matches a stack of twelve
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Can one block, applied {{R}} times, do the work of {{R}} blocks?** On *minimal* Sudoku puzzles,
-from which no clue can be spared, a looped model of {{looped.parameters}} parameters solves
-{{looped-long.solved}}. A stack of distinct blocks, with {{stacked.parameters}} parameters and the
-same FLOPs, data and steps, solves {{stacked-long.solved}}. Both fill one cell a pass. *Singles*,
-the two pencil-and-paper rules that fill a forced cell, solve {{singles}}.
+**Can one block, applied {{R}} times, do the work of {{R}} different blocks?** If it can, then a
+problem that takes many steps of reasoning does not need a large model. It needs a small one that
+runs for longer. That is the central claim of R-MDM {cite:p}`rmdm2026`, and of the study
+{cite:p}`study2026` that repeated it on Sudoku.
 
-That loops can replace parameters is the central claim of R-MDM {cite:p}`rmdm2026`, which the
-study {cite:p}`study2026` repeated with one or two seeds. We train {{seeds}} seeds of each *arm*,
-or setting, and go through the study's ablations and the two baselines that it could not get to
-work.
+At our scale it holds. A looped model of {{looped.parameters}} parameters solves
+{{looped-long.solved}} of *minimal* puzzles, in which no clue can be spared. A stack of
+{{stacked.parameters}} parameters, which costs the same to train and to run, solves
+{{stacked-long.solved}} ({{figure.models}}). The looped model also seems to learn sooner, and it
+needs fewer passes.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -38,8 +38,6 @@ passes = 8  # evaluates: for those puzzles, and in the stepper (1 to 10,000)
 loops = 12  # evaluates: of the looped model, for those puzzles (1 to 512)
 
 # %% tags=["hide-input"]
-from functools import partial
-
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -74,9 +72,72 @@ live = {
 }
 example = beyond_singles(generate(100, seed + 1))[:1]
 
+
+def accuracy(name, test=None):
+    """(seeds,). By default at one cell a pass."""
+    test = test or experiment.main(name, scale)
+    return np.array([run.outcomes(test)["solved"].mean() for run in trained(name)])
+
+
+def classical(method, test):
+    puzzles = test.puzzles.load(test.size).puzzles
+    return completes(puzzles, solve(puzzles, method))
+
+
+main = experiment.main("looped", scale)
+is_hard = ~classical("singles", main)
+
 # %% tags=["remove-input"]
+ARMS = {
+    "single": "one block, once",
+    "wide": "shallow and wide",
+    "stacked, plain": "plain stack",
+    "stacked": "stack",
+    "looped": "looped",
+    "stacked, long": "stack, long training",
+    "looped, long": "looped, long training",
+}
 page.setting("R", R)
 page.setting("seeds", len(seeds))
+page.setting("size", main.size, ",")
+page.setting("size.curve", experiment.test(scale, 1).size, ",")
+page.recorded("singles", 1 - is_hard.mean(), ".1%")
+fig, ax = plt.subplots(figsize=(7, 2.9))
+sizes = [trained(name)[0].record["parameters"] for name in ARMS]
+labels = [
+    f"{label} ({size / 1000:,.0f}k)" for label, size in zip(ARMS.values(), sizes, strict=True)
+]
+figures.seeds(ax, labels, [accuracy(name) for name in ARMS])
+ax.axvline(1 - is_hard.mean(), color=figures.GREY, linestyle="--")
+ax.text(1 - is_hard.mean(), -0.6, "singles, with no learning", ha="center", color=figures.GREY)
+ax.set(xlim=(0, 1), xlabel="boards solved")
+ax.xaxis.set_major_formatter("{x:.0%}")
+page.says(
+    "level",
+    abs(accuracy("looped, long").mean() - accuracy("stacked, long").mean()) < 0.02,
+    "After long training, the looped model is level with a stack many times its size.",
+    "In these runs the looped model and the stack are not level after long training.",
+)
+page.figure(
+    fig,
+    "{{level}} Parameters are in brackets, and the top five rows have short training. Dots are"
+    " seeds, and ticks their means.",
+    "A row of dots for each of seven models. The two with long training lie together on the right.",
+    name="models",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+*Singles*, the [two pencil-and-paper rules](saturation.ipynb) that fill a forced cell, solve
+{{singles}} of these puzzles, and a backtracking search solves {{search}}. Unless we say otherwise,
+a model commits one cell in each pass.
+
+Step through the loops and passes of the two long-trained models, on a puzzle that singles cannot
+finish.
+""")
+
+# %% tags=["remove-input"]
+page.recorded("search", classical("search", main).mean(), ".0%")
 page.setting("live.size", len(fresh), ",")
 page.setting("live.passes", passes)
 for name, is_solved in live.items():
@@ -85,18 +146,25 @@ SudokuStepper(models, to_lines(example.puzzles), decoding.policy())
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Step through the loops and passes of both models, on a puzzle that singles cannot finish. In
-{{live.passes}} passes they have just solved {{live.looped}} and {{live.stacked}} of {{live.size}}
-fresh puzzles.
+As this page was built, both models tried {{live.size}} fresh puzzles in {{live.passes}} passes. The
+looped one solved {{live.looped}}, and the stack {{live.stacked}}.
 
-## The setting
+## The models
 
-The model is [the method's](method.ipynb): a plain transformer block with input injection, a loss
-at every loop $r$ of $R$ weighted $r/R$, and digits relabelled at random. Its objective, `full`,
-also trains on the bare puzzle. It is tested on [the hard benchmark](saturation.ipynb). To learn
-anything on two cores we depart from the study in the ways below, and our embeddings start larger.
-Every arm gets each change unless we say otherwise. A *head start* fills in every cell that
-singles can find, so that training sees more boards on which those rules have stalled.
+The *looped* model is that of [the first chapter](method.ipynb). It has one transformer block, adds
+its input again at every loop, and has a loss at every loop. We compare it with four others:
+
+- The *stack* has a different block in place of each loop, and differs in nothing else.
+- The *plain stack* is an ordinary transformer, as in the study. It reads its input once, and has
+  one loss at the end.
+- The *shallow and wide* model is a stack with twice the width and a quarter of the depth.
+- *One block, once* is the looped model with a single loop. It is the only one that costs much less
+  to run.
+
+All train on the `full` objective, which adds a loss on the bare puzzle to the usual one. To learn
+anything on two cores, we depart from the study as {{table.setting}} lists. One change needs
+explaining. On most training boards we first fill in every cell that singles can find, so that the
+model practises where those rules have stalled.
 """)
 
 # %% tags=["remove-input"]
@@ -114,27 +182,29 @@ def described(at):
         "Optimiser, weight decay": f"{optimiser}, {long.weight_decay}",
         "Position embeddings": POSITIONS[recipe.positions],
         "Training puzzles": f"{recipe.count:,}{kind}",
-        "Boards with a head start": f"{recipe.head_start:.0%}",
+        "Boards with singles filled in": f"{recipe.head_start:.0%}",
     }
 
 
 POSITIONS = {"units": "row + column + box", "cells": "one for each cell"}
 ours, theirs = described(scale), described("paper")
-page.table(("", "Here", "The study"), [(name, ours[name], theirs[name]) for name in ours])
+page.table(
+    ("", "Here", "The study"),
+    [(name, ours[name], theirs[name]) for name in ours],
+    "Our setting, beside the study's.",
+    name="setting",
+)
 best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
 page.best_rates(best, experiment.RATE)
-page.setting("size", experiment.main("looped", scale).size, ",")
-page.setting("size.curve", experiment.test(scale, 1).size, ",")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ## Looped against stacked
 
-The stack has as many blocks as the looped model has loops, and differs in nothing else. The
-study's stack also lacks the injection and the loss at every block, so we train that *plain stack*
-too. The wide model has twice the width and a quarter of the depth. Accuracy is on {{size}}
-puzzles, at one cell a pass. The last column is the mean on the {{size.hard}} of them that singles
-cannot finish.
+Each model is trained with {{seeds}} seeds, and tested on the same {{size}} puzzles. The function
+`compare` gives the difference between two *arms*, or settings, with a 95% interval. It refuses if
+they differ in anything but the factor that we name. (`UNMATCHED` is empty, unless you run the
+study's own settings.) {{table.models}} has every arm.
 """)
 
 
@@ -151,20 +221,7 @@ def solved(name, test=None):
 short = compare(solved("looped"), solved("stacked"), "recipe.model", despite=UNMATCHED)
 long = compare(solved("looped, long"), solved("stacked, long"), "recipe.model", despite=UNMATCHED)
 
-
 # %% tags=["hide-input"]
-def accuracy(name, test=None):
-    """(seeds,)."""
-    return solved(name, test).outcomes.mean(1)
-
-
-def classical(method, test):
-    puzzles = test.puzzles.load(test.size).puzzles
-    return completes(puzzles, solve(puzzles, method))
-
-
-main = experiment.main("looped", scale)
-is_hard = ~classical("singles", main)
 PLAIN, DEEP = [MODEL, "recipe.deep_supervision"], FULL.replace("looped", "stacked")
 over_plain = compare(solved("looped"), solved("stacked, plain"), PLAIN, UNMATCHED)
 stack_over_plain = compare(solved("stacked"), solved("stacked, plain"), PLAIN, UNMATCHED)
@@ -172,15 +229,6 @@ deep_over_wide = compare(solved(DEEP), solved("wide"), MODEL, UNMATCHED)
 with_renamings = accuracy("looped, long", experiment.best(scale))
 
 # %% tags=["remove-input"]
-ARMS = {
-    "single": "one block",
-    "wide": "shallow and wide",
-    "stacked, plain": "plain stack",
-    "stacked": "stack",
-    "looped": "looped",
-    "stacked, long": "stack, long training",
-    "looped, long": "looped, long training",
-}
 key = {name: name.replace(", ", "-").replace(" ", "-") for name in recipes}
 shown = {}
 for name in recipes:
@@ -193,11 +241,14 @@ for name in recipes:
         "hard": page.recorded(f"{key[name]}.hard", outcomes[:, is_hard].mean(), ".0%"),
     }
 columns = ("parameters", "flops", "seeds", "hard")
+page.setting("size.hard", is_hard.sum())
 page.table(
     ("Model", "Parameters", "Training TFLOP", "Solved, by seed", "Beyond singles"),
     [(label, *(shown[name][column] for column in columns)) for name, label in ARMS.items()],
+    "Boards solved of {{size}}, at one cell a pass. The last column is the mean on the"
+    " {{size.hard}} of them that singles cannot finish.",
+    name="models",
 )
-page.setting("size.hard", is_hard.sum())
 page.recorded("best", with_renamings, ".1%")
 
 long_gap = evidence.gap("looped-long.over.stacked-long", long)
@@ -215,15 +266,16 @@ page.verdict(
     evidence.gain(short, 0.107),
     "After short training, sharing the weights makes a better Sudoku model",
     f"By {page.quoted('short.reported', '10.7')} points, against a plain stack.",
-    f"By {evidence.gap('looped.over.stacked', short)} against the matched stack, and"
-    f" {evidence.gap('looped.over.stacked-plain', over_plain)} against the plain one.",
+    f"By {evidence.gap('looped.over.stacked', short)} against the stack, and"
+    f" {evidence.gap('looped.over.stacked-plain', over_plain)} against the plain one."
+    " But the test puzzles influenced our learning rates.",
 )
 page.verdict(
     "sharing-long",
     "not tested",
     "After long training, a looped Sudoku model beats a plain stack",
     f"By {page.quoted('long.reported', '5.2')} points, at twice the trained loops.",
-    "We trained no plain stack this long. Against the matched stack, and at the trained loops, the"
+    "We trained no plain stack this long. Against our stack, and at the trained loops, the"
     f" lead is {long_gap}.",
 )
 page.verdict(
@@ -239,27 +291,31 @@ page.setting("helped", evidence.gap("stacked.over.stacked-plain", stack_over_pla
 page.concludes(
     "sharing",
     short.low > 0 and -0.05 < long.low < 0 < long.high,
-    "So sharing buys a much smaller model. It also leads after short training, at learning rates"
-    " that we settled on by watching it. After long training the two are level at one cell a pass.",
+    "So after long training the looped model is as good as the stack, and no better. We have not"
+    " tested whether a smaller stack would do as well.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{sharing}} A lead over a plain stack need not come from sharing: after short training,
-injection and the loss at every block are worth {{helped}} to a stack that shares nothing.
+{{sharing}}
 
-Renaming the digits, say by swapping every 1 with every 2, can change the looped model's answer
-even after long training. With its logits averaged over five renamings, at five times the cost,
-its seeds solve {{best}}. [A later chapter](symmetry.ipynb) builds that symmetry in.
+The lead after short training is less sure than its interval suggests. We lowered every arm's
+learning rate after seeing the looped model's test accuracy, and that change raised its accuracy by
+more than its lead.
+
+A lead over a *plain* stack need not come from sharing at all. Adding the input again and taking a
+loss at every block are worth {{helped}} to a stack that shares nothing.
+
+## Fewer passes
+
+One cell a pass is slow, and the point of diffusion is to commit many at once. {{figure.passes}}
+gives the same models fewer passes. In four, the looped model leads the stack by {{early}}.
 """)
 
 # %% tags=["hide-input"]
 curves = [experiment.test(scale, K) for K in PASSES]
-puzzles = main.puzzles.load(main.size).puzzles
-needs_guess = look_ahead(puzzles).any(1)
-guess_grade = 2 + np.digitize(resistance(puzzles), (0.25, 0.75))
-grade = np.select([~is_hard, ~needs_guess], [0, 1], guess_grade)  # the simplest that solves it
-grades = np.unique(grade)
+four = experiment.test(scale, 4)
+early = compare(solved("looped, long", four), solved("stacked, long", four), MODEL, UNMATCHED)
 
 
 def inference_gflop(name, test):
@@ -268,58 +324,48 @@ def inference_gflop(name, test):
     return trained(name)[0].outcomes(test)["passes"].mean() * a.loops * a.layers * block / 1e9
 
 
-four = experiment.test(scale, 4)
-early = compare(solved("looped, long", four), solved("stacked, long", four), MODEL, UNMATCHED)
-
 # %% tags=["remove-input"]
-GRADES = ("singles", "locked\ncandidates", "easy\nguess", "harder\nguess", "hardest\nguess")
 STYLES = {  # a colour for each architecture; dashes for short training
-    "single": ("x", figures.PURPLE, "--"),
-    "wide": ("v", figures.GREEN, "--"),
-    "stacked": ("^", figures.ORANGE, "--"),
-    "looped": ("d", figures.BLUE, "--"),
-    "stacked, long": ("s", figures.ORANGE, "-"),
-    "looped, long": ("o", figures.BLUE, "-"),
+    "single": {"marker": "x", "color": figures.PURPLE, "linestyle": "--"},
+    "wide": {"marker": "v", "color": figures.GREEN, "linestyle": "--"},
+    "stacked": {"marker": "^", "color": figures.ORANGE, "linestyle": "--"},
+    "looped": {"marker": "d", "color": figures.BLUE, "linestyle": "--"},
+    "stacked, long": {"marker": "s", "color": figures.ORANGE},
+    "looped, long": {"marker": "o", "color": figures.BLUE},
 }
-fig, axes = plt.subplots(2, 2, figsize=(7, 5.4), sharey=True)
-(by_passes, by_cost), (by_size, by_grade) = axes
-for name, (marker, colour, dashes) in STYLES.items():
-    draw = partial(figures.curve, label=ARMS[name], marker=marker, color=colour, linestyle=dashes)
+fig, (by_passes, by_cost) = plt.subplots(1, 2, figsize=(7, 3.3), sharey=True)
+for name, style in STYLES.items():
     shares = [accuracy(name, test) for test in curves]
-    draw(by_passes, PASSES, shares)
-    draw(by_cost, [inference_gflop(name, test) for test in curves], shares)
-    draw(by_size, [trained(name)[0].record["parameters"]], [accuracy(name)])
-    draw(by_grade, grades, [solved(name).outcomes[:, grade == g].mean(1) for g in grades])
-for method, dashes in (("search", "-"), ("singles", "-."), ("greedy", ":")):
-    found = classical(method, main)
-    line = {"color": figures.GREY, "linestyle": dashes, "linewidth": 1}
-    page.recorded(method, found.mean(), ".1%")
-    for ax in (by_passes, by_cost, by_size):
-        ax.axhline(found.mean(), label=method, **line)
-    by_grade.plot(grades, [found[grade == g].mean() for g in grades], **line)
-early_gap = evidence.gap("looped-long.over.stacked-long.4", early)
+    costs = [inference_gflop(name, test) for test in curves]
+    figures.curve(by_passes, PASSES, shares, ARMS[name], **style)
+    figures.curve(by_cost, costs, shares, ARMS[name], **style)
 figures.log_axis(by_passes, PASSES, "passes allowed")
 by_cost.set(xscale="log", xlabel="GFLOP a puzzle")
-figures.log_axis(by_size, (50_000, 200_000, 600_000), "parameters")
-by_grade.set_xticks(grades, [f"{GRADES[g]}\n({(grade == g).sum()})" for g in grades], size=8)
-for ax in axes[:, 0]:
-    figures.percent(ax, "boards solved")
+figures.percent(by_passes, "boards solved")
 figures.legend(fig, by_passes, 3)
+page.setting("early", evidence.gap("looped-long.over.stacked-long.4", early))
+page.says(
+    "fewer",
+    early.low > 0,
+    "With few passes, the looped model leads the stack even after long training.",
+    "With few passes, these runs do not show the looped model ahead after long training.",
+)
 page.figure(
     fig,
-    f"In 4 passes after long training, the looped model leads the stack by {early_gap}. Search"
-    " solves {{search}}, singles {{singles}}, and a greedy sweep {{greedy}}. Small dots are seeds."
-    " The last panel groups puzzles by the simplest technique that solves them. One that needs a"
-    " guess is harder if fewer trial digits lead to a contradiction or a solution. Points at 32"
-    " passes or fewer have {{size.curve}} puzzles.",
-    "Boards solved against passes, inference FLOPs, parameters and difficulty, for six models.",
+    "{{fewer}} The right panel has the same points against their cost. Small dots are seeds. Points"
+    " at 32 passes or fewer have {{size.curve}} puzzles.",
+    "Boards solved against passes, and against inference FLOPs, for six models.",
+    name="passes",
 )
 
-# %% [markdown]
-# ## More loops than in training
-#
-# A shared block can be applied any number of times. The study credits the loss at every loop with
-# making more loops useful. We decode in 8 passes, and draw a line for each seed.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## More loops than in training
+
+A stack has a fixed depth, but a shared block can be applied any number of times. The study found
+that twice the loops of training help. It credits the loss at every loop, so {{figure.loops}} also
+has a model with a loss at the last loop only.
+""")
 
 # %% tags=["hide-input"]
 
@@ -345,20 +391,16 @@ for (name, shares), (line, colour) in zip(by_depth.items(), styles, strict=True)
     at = [round(R * depth) for depth in shares]
     lines = ax.plot(at, list(shares.values()), line, color=colour, alpha=0.8)
     lines[0].set_label(ARMS.get(name, "loss at the last loop only"))
-    for depth in (1, 2, 4):
-        page.recorded(f"{key[name]}.x{depth}", shares[depth].mean(), ".0%")
 ax.axvline(R, color=figures.GREY, linewidth=1)
 figures.log_axis(ax, [round(R * depth) for depth in experiment.DEPTHS], "loops at inference")
 figures.percent(ax, "boards solved")
 figures.legend(fig, ax)
 page.figure(
     fig,
-    "Accuracy levels off at the trained depth, which is the grey line. There, at twice it and at"
-    " four times it, the long-trained model solves {{looped-long.x1}}, {{looped-long.x2}} and"
-    " {{looped-long.x4}} on average. After short training it solves {{looped.x1}},"
-    " {{looped.x2}} and {{looped.x4}}; with a loss at the last loop only, {{looped-last-loop.x1}},"
-    " {{looped-last-loop.x2}} and {{looped-last-loop.x4}}.",
+    "Accuracy levels off near the loops of training, which the grey line marks. Each line is one"
+    " seed, decoded in 8 passes. Dashed and dotted lines have short training.",
     "Boards solved against loops at inference, with a line for each seed of three models.",
+    name="loops",
 )
 worth = {name: evidence.gap(f"{key[name]}.twice", found) for name, found in twice.items()}
 page.verdict(
@@ -378,6 +420,12 @@ page.verdict(
     f" the last loop only, and {worth['looped']} with a loss at every loop.",
 )
 
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Loops and passes both repeat the block, but they are not alike. A loop may revise any guess, and
+what a pass commits is final. {{figure.boards}} shows both on one puzzle.
+""")
+
 # %% tags=["hide-input"]
 more_loops = [(1, round(R * depth)) for depth in (1 / 8, 1 / 2, 1, 2)]
 more_passes = [(K, R) for K in (2, 4, 16, 61)]
@@ -395,15 +443,21 @@ for ax, (K, r) in zip(axes.flat, more_loops + more_passes, strict=True):
 page.figure(
     fig,
     "The looped model on the stepper's puzzle, with more loops above and more passes below. Wrong"
-    " cells are white on orange. A loop may revise any guess, but what a pass commits is final.",
+    " cells are white on orange.",
     "Eight Sudoku boards, by loops in the top row and by passes in the bottom row.",
+    name="boards",
 )
 
-# %% [markdown]
-# ## Ablations
-#
-# Each changes one thing in the looped model, after short training. The objective `full` calls the
-# model twice a step, so the usual masked-diffusion objective, `mdlm`, gets twice the batch.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## Further checks
+
+### Which parts of the recipe matter?
+
+Each row of {{table.ablations}} changes one thing in the looped model, after short training. The
+objective `full` calls the model twice a step. So the usual objective, `mdlm`, gets twice the batch,
+which makes their compute equal.
+""")
 
 # %% tags=["hide-input"]
 OBJECTIVE = ["recipe.objective"] if scale == "paper" else ["recipe.objective", "recipe.batch"]
@@ -425,8 +479,10 @@ labels = {
 }
 rows = [(label, shown[name]["seeds"], gaps[name]) for name, label in labels.items()]
 page.table(
-    ("Looped model", "Solved, by seed", "The full model's lead"),
-    [("in full", shown[FULL]["seeds"], ""), *rows],
+    ("Looped model", "Solved, by seed", "Points lost"),
+    [("unchanged", shown[FULL]["seeds"], ""), *rows],
+    "What the looped model loses when one part of its recipe is changed.",
+    name="ablations",
 )
 page.verdict(
     "deep-supervision",
@@ -438,7 +494,7 @@ page.verdict(
 page.verdict(
     "objective",
     evidence.gain(lost[MDLM], 0.0315),
-    "On Sudoku, the matched schedule with its t = 1 term beats plain MDLM",
+    "On Sudoku, the full objective beats the usual one, MDLM",
     f"By {page.quoted('objective.reported', '3.15')} points, with twice the FLOPs.",
     f"It is worth {gaps[MDLM]} at equal FLOPs, and in 8 passes"
     f" {evidence.gap(f'{key[FULL]}.over.looped-mdlm.8', lost_in_8_passes)}.",
@@ -454,25 +510,65 @@ page.concludes(
 page.prose("""
 {{positions}}
 
-## The two baselines that failed
+### Which puzzles does it fail?
 
-Yang et al.'s recurrent classifier {cite:p}`yang2023` goes from the puzzle straight to every
-digit, with no masking. They publish {{yang.published}}, on another set of puzzles. The study's
-copy {cite:p}`study2026` solved {{classifier.once.reported}} in one pass, and
-{{classifier.reported}} when decoded like a denoiser. The study blames its loss, which counted the
-clues too, where Yang et al.'s ignores them. That is one flag here:
+{{figure.grades}} groups the test puzzles by the simplest technique that solves them. *Locked
+candidates* is the next rule after singles: a digit that must lie where a box meets a line is ruled
+out of the rest of both. The other puzzles need a guess. We call one of those easy if most guesses
+quickly prove right or wrong.
+""")
+
+# %% tags=["hide-input"]
+puzzles = main.puzzles.load(main.size).puzzles
+needs_guess = look_ahead(puzzles).any(1)
+guess_grade = 2 + np.digitize(resistance(puzzles), (0.25, 0.75))
+grade = np.select([~is_hard, ~needs_guess], [0, 1], guess_grade)  # the simplest that solves it
+grades = np.unique(grade)
+
+# %% tags=["remove-input"]
+GRADES = ("singles", "locked\ncandidates", "easy\nguess", "harder\nguess", "hardest\nguess")
+fig, ax = plt.subplots(figsize=(7, 3.2))
+for name, style in STYLES.items():
+    shares = [solved(name).outcomes[:, grade == g].mean(1) for g in grades]
+    figures.curve(ax, grades, shares, ARMS[name], **style)
+ax.set_xticks(grades, [f"{GRADES[g]} ({(grade == g).sum()})" for g in grades])
+figures.percent(ax, "boards solved")
+figures.legend(fig, ax, 3)
+page.figure(
+    fig,
+    "What is hard by hand is hard for the models. The number of puzzles is in brackets, and small"
+    " dots are seeds.",
+    "Boards solved against five grades of difficulty, for six models.",
+    name="grades",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Some failures are accidents of naming. Swapping every 1 with every 2 leaves a puzzle the same, yet
+can change the looped model's answer. With its logits averaged over five such renamings, its
+long-trained seeds solve {{best}}. [A later chapter](symmetry.ipynb) builds that symmetry in.
+
+### Does it need diffusion?
+
+The study tried two other kinds of model, and both failed. One was the recurrent classifier of Yang
+et al. {cite:p}`yang2023`, which goes from the puzzle straight to every digit, with no masking. They
+publish {{yang.published}} on another set of puzzles, and the study's copy solved
+{{classifier.reported}} on average. The study blames its own loss, which counted the clues as well
+as the blanks. That is one flag here:
 """)
 
 # %% tags=["remove-input"]
-page.quoted("classifier.once.reported", "10.5%")
 page.quoted("classifier.reported", "31%")
 page.quoted("yang.published", "99.5%")
 page.source(baselines.Classifier)
 
-# %% [markdown]
-# Our classifier is the looped network, at the same FLOPs a step. Yang et al.'s network has no
-# injection, so one arm leaves that out. The autoregressive model, a stack of about the same FLOPs,
-# reads the puzzle and then writes all 81 cells from left to right.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Our classifier is the looped network, trained with the same FLOPs a step. Yang et al.'s network
+reads its input only once, so one arm has no injection. The other kind of model is autoregressive: a
+stack that reads the puzzle, and then writes all 81 cells from left to right. {{table.baselines}}
+compares them.
+""")
 
 # %% tags=["hide-input"]
 LEARNERS = {
@@ -494,36 +590,28 @@ in_one_pass = {
 }
 
 # %% tags=["remove-input"]
-fig, ax = plt.subplots(figsize=(7, 2.8))
-for (name, label), marker in zip(LEARNERS.items(), "o^vsx", strict=True):
-    ax.plot(losses[name], accuracy(name), marker, label=label, markersize=6)
+for name in LEARNERS:
     shown[name]["loss"] = page.recorded(f"{key[name]}.loss", np.mean(losses[name]), ".2f")
     shown[name]["easy"] = page.recorded(f"{key[name]}.easy", on_easy[name], ".0%")
 for name, share in in_one_pass.items():
     shown[name]["once"] = page.recorded(f"{key[name]}.once", share, ".0%")
 columns = ("loss", "seeds", "once", "easy")
-rows = [(label, *(shown[name].get(c, "–") for c in columns)) for name, label in LEARNERS.items()]
-ax.set(xlabel="final training loss, in nats a scored cell", xlim=0)
-figures.percent(ax, "boards solved")
-figures.legend(fig, ax, 3)
-page.figure(
-    fig,
-    "The loss does not rank the models, since each is averaged over a different set of cells."
-    " Diffusion's is the mean of its two terms. A mark is a seed.",
-    "Boards solved against final training loss for five models.",
+page.table(
+    ("Model", "Training loss", "Minimal, by seed", "Minimal, one pass", "Easy"),
+    [(label, *(shown[name].get(c, "–") for c in columns)) for name, label in LEARNERS.items()],
+    "The training loss does not rank the models, since each averages it over different cells. Easy"
+    " puzzles are like the standard benchmark's, and get one pass, except from the autoregressive"
+    " model.",
+    name="baselines",
 )
-page.table(("Model", "Loss", "Solved, by seed", "In one pass", "Easy puzzles"), rows)
 
 # %% [markdown]
-# The last column is on puzzles like SATNet's, in one pass for all but the autoregressive model.
-# That model's loss counts the clues, and cells that follow from the true cells before them. When it
-# decodes, it must fill the first blank first, however hard that is. But it also fails most easy
-# puzzles, so it may simply need more training.
+# The autoregressive model's loss is low because it counts the clues, and cells that follow from the
+# true cells before them. When it decodes, it must fill the first blank first, however hard that is.
+# But it also fails most easy puzzles, so it may simply need more training.
 
 # %% tags=["hide-input"]
 AR, classifier = "autoregressive", solved("classifier")
-has_lower_loss = max(losses[AR]) < min(losses[FULL])
-solves_fewer = accuracy(AR).max() < accuracy(FULL).min()
 blanks_only = compare(classifier, solved("classifier, all cells"), "recipe.all_cells", UNMATCHED)
 injected = compare(classifier, solved("classifier, no injection"), MODEL, UNMATCHED)
 KIND = ["recipe.kind", "recipe.all_cells", *OBJECTIVE]
@@ -532,13 +620,14 @@ over_diffusion = compare(classifier, solved(FULL), KIND, UNMATCHED)
 # %% tags=["remove-input"]
 page.verdict(
     "low-loss",
-    "reproduced" if has_lower_loss and solves_fewer else "not reproduced",
+    "not tested",
     "On Sudoku, autoregression reaches a lower loss than diffusion and solves almost nothing",
     f"Losses of {page.quoted('losses.reported', '0.049 and 0.15')};"
     f" {page.quoted('ar.reported', '0.15%')} solved,"
     " against {{looped.reported}}.",
     f"Losses of {shown[AR]['loss']} and {shown[FULL]['loss']}; {shown[AR]['solved']} solved,"
-    f" against {shown[FULL]['solved']}.",
+    f" against {shown[FULL]['solved']}. But our autoregressive model solves only"
+    f" {shown[AR]['easy']} of easy puzzles, and a model that failed to learn is no baseline.",
 )
 blanks_gap = evidence.gap("classifier.over.classifier-all-cells", blanks_only)
 page.verdict(
@@ -548,8 +637,7 @@ page.verdict(
     "Given as the reason for {{classifier.reported}}, the mean of four runs from"
     f" {page.quoted('classifier.range', '6.6% to 55.1%')}.",
     "With the clues counted, ours still solves {{classifier-all-cells.solved}}. Leaving them out is"
-    f" worth {blanks_gap}: that allows an effect, but not the {page.quoted('shortfall', '68.5')}"
-    " points between the study's figure and Yang et al.'s.",
+    f" worth {blanks_gap}, too little to explain the study's shortfall.",
 )
 page.setting("injected", evidence.gap("classifier.over.classifier-no-injection", injected))
 page.setting("direct", evidence.gap(f"classifier.over.{key[FULL]}", over_diffusion))
@@ -557,29 +645,22 @@ page.setting("diffusion", shown[FULL]["solved"])
 page.concludes(
     "classifier.works",
     classifier.outcomes.mean() > 0.31,
-    "So the classifier need not fail, given our position embeddings and head start, which the study"
-    " lacked.",
+    "So the classifier need not fail, given our position embeddings and training boards.",
 )
-page.says("unranked", over_diffusion.low < 0 < over_diffusion.high, "cannot rank", "ranks")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{classifier.works}}
-Decoded a cell a pass, it solves {{classifier.solved}} against diffusion's {{diffusion}},
-a difference of {{direct}} that {{unranked}} them. Injection is worth {{injected}} to it. It was
-never shown a randomly masked solution, though the head start does show it boards that are partly
-filled in. In one pass, which is how Yang et al. use it, neither model is any good at our scale.
-""")
+{{classifier.works}} Decoded one cell a pass, it differs from diffusion by {{direct}}. Injection is
+worth {{injected}} to it. In a single pass, which is how Yang et al. use it, neither solves minimal
+puzzles at our scale.
 
-# %% [markdown]
-# ## Two more checks
-#
-# An [entropy budget](total_correlation.ipynb) commits the surest cells until their entropies sum to
-# a limit. That guards against dependence among the cells of a pass. A puzzle has one solution and
-# so no dependence, which is how the study explains that the rule lost on SATNet's puzzles. It
-# expected the rule to matter on harder ones, and left that test unfinished. So too the test of how
-# a model trained on easy puzzles fares on them. Ours has no head start, which would finish its
-# training puzzles.
+### Letting the model choose its passes
+
+An [entropy budget](total_correlation.ipynb) commits the surest cells until their entropies add up
+to a limit, so an unsure model takes more passes. The rule is meant to guard against dependence
+among the cells of a pass. The study argues that it cannot help on Sudoku, since one solution leaves
+no dependence. {{figure.budget}} tests that.
+""")
 
 
 # %% tags=["hide-input"]
@@ -604,37 +685,18 @@ adaptive = compare(
 )
 
 # %% tags=["remove-input"]
-fig, axes = plt.subplots(1, 2, figsize=(7, 2.9), sharey=True)
+fig, ax = plt.subplots(figsize=(7, 2.6))
 for rule, marker in zip(RULES, "os", strict=True):
-    figures.curve(axes[0], spent[rule], right[rule], rule, marker)
-figures.log_axis(axes[0], PASSES, "mean passes")
-axes[0].legend(loc="lower right")
-stripped = experiment.by_clues(scale)
-for name, label, marker in (
-    ("looped, easy", "trained on easy", "o"),
-    ("looped", "trained on hard", "s"),
-):
-    figures.curve(axes[1], range(4), [accuracy(name, test) for test in stripped], label, marker)
-axes[1].plot(
-    [classical("singles", test).mean() for test in stripped],
-    "--",
-    color=figures.GREY,
-    label="singles",
-)
-axes[1].set_xticks(range(4), ["easy", *experiment.CLUES])
-axes[1].set_xlabel("clues")
-axes[1].legend(loc="lower left")
-figures.percent(axes[0], "boards solved")
-for clues, test in zip(("satnet", *experiment.CLUES), stripped, strict=True):
-    page.recorded(f"easy.{clues}", accuracy("looped, easy", test).mean(), ".0%")
-page.recorded("singles.22", classical("singles", stripped[-1]).mean(), ".0%")
+    figures.curve(ax, spent[rule], right[rule], rule, marker)
+figures.log_axis(ax, PASSES, "mean passes")
+figures.percent(ax, "boards solved")
+ax.legend(loc="lower right")
 page.figure(
     fig,
-    "Left: for the long-trained looped model, a tight budget beats fixed passes and a loose one"
-    " loses to them. Right, in 16 passes: a model trained on easy puzzles, like SATNet's, solves"
-    " {{easy.satnet}} of them, but {{easy.30}} with 30 clues, {{easy.26}} with 26 and {{easy.22}}"
-    " with 22, where singles solve {{singles.22}}.",
-    "Left, boards solved against mean passes. Right, boards solved against clues.",
+    "A tight entropy budget beats a fixed number of passes, and a loose one loses to it. This is"
+    " the looped model after long training, and small dots are seeds.",
+    "Boards solved against mean passes, for two rules whose curves cross.",
+    name="budget",
 )
 page.verdict(
     "entropy-budget",
@@ -649,21 +711,46 @@ page.verdict(
 page.concludes(
     "budget.gains",
     adaptive.low > 0,
-    "So the study's argument needs a perfect model, and its expectation of harder puzzles was"
-    " right. The budget gives more passes to a puzzle where the model is unsure, which may explain"
-    " the gain.",
+    "So the study's argument holds only for a perfect model, and it was right to expect harder"
+    " puzzles to differ. Our model is often unsure, and may gain from taking more passes there.",
 )
-page.setting("easy.once", shown[FULL]["easy"])
-page.says("easy.saturated", on_easy[FULL] > 0.95, "there is nothing to gain", "there is still room")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 {{budget.gains}}
-On puzzles like SATNet's {{easy.saturated}}: one pass solves {{easy.once}} of them, even
-after short training.
 
-## Claims that we leave open
+### Training on easy puzzles
+
+The standard benchmark, SATNet's, is easy. Our looped model solves {{easy.once}} of such puzzles in
+one pass, even after short training. {{figure.easy}} asks the reverse, which the study left
+unfinished: how far does a model get that has seen only easy puzzles? Its training boards have no
+singles filled in, which would finish them.
 """)
+
+# %% tags=["remove-input"]
+fig, ax = plt.subplots(figsize=(7, 2.6))
+stripped = experiment.by_clues(scale)
+TRAINED_ON = {"looped, easy": ("trained on easy", "o"), "looped": ("trained on hard", "s")}
+for name, (label, marker) in TRAINED_ON.items():
+    figures.curve(ax, range(4), [accuracy(name, test) for test in stripped], label, marker)
+by_singles = [classical("singles", test).mean() for test in stripped]
+ax.plot(by_singles, "--", color=figures.GREY, label="singles")
+ax.set_xticks(range(4), ["easy", *(f"{clues} clues" for clues in experiment.CLUES)])
+ax.legend(loc="lower left")
+figures.percent(ax, "boards solved")
+page.setting("easy.once", shown[FULL]["easy"])
+page.recorded("easy.satnet", accuracy("looped, easy", stripped[0]).mean(), ".0%")
+page.recorded("easy.22", accuracy("looped, easy", stripped[-1]).mean(), ".0%")
+page.figure(
+    fig,
+    "A model that was trained on easy puzzles solves {{easy.satnet}} of those, and {{easy.22}} of"
+    " puzzles with 22 clues. Both models get 16 passes, and small dots are seeds.",
+    "Boards solved as clues are taken away, for two models and for singles.",
+    name="easy",
+)
+
+# %% [markdown]
+# ### Claims that we leave open
 
 # %% tags=["remove-input"]
 page.recorded("long.once", accuracy("looped, long", experiment.test(scale, 1)), ".0%")
@@ -678,7 +765,7 @@ page.verdict(
 page.verdict(
     "flat",
     "not tested",
-    "Its accuracy does not depend on the number of clues",
+    "A looped model's accuracy does not depend on the number of clues",
     f"{page.quoted('flat.reported', '99% to 100%')} from 22 to 27 clues.",
     "That describes a model at the ceiling, which ours is not. We grade puzzles by the technique"
     " that they need.",
@@ -688,18 +775,15 @@ page.verdict(
 page.prose("""
 ## Limits
 
-- Our long training is about a thousandth of the study's FLOPs, and far less than even its short
-  one. An effect at this scale need not hold at theirs.
-- We trained no narrow stack of the looped model's size, so we do not show that a stack needs all
-  of its parameters.
-- Each architecture starts from {{rates}} of the same four learning rates, by training loss in a
-  quarter of the short training. So brief a search favours high rates, at which the looped model
-  was unsteady. Every arm therefore takes half of its rate and of the weight decay, and the long
-  runs a quarter of the rate. Variants inherit their rate, which may not suit them: [a rate can
-  decide a comparison](injection.ipynb).
-- We chose the setting by trying the looped model, which may favour it. We lowered the rates after
-  seeing its seeds disagree on the test puzzles, and that raised its accuracy after short training
-  by more than its lead over the stack.
+- Our long training is about a thousandth of the study's FLOPs. An effect at this scale need not
+  hold at theirs.
+- We trained no narrow stack of the looped model's size, so we do not show that a stack needs all of
+  its parameters.
+- The test puzzles influenced the learning rates. Each architecture started from {{rates}} of the
+  same four, by training loss on a brief run. When the looped model's seeds disagreed on the test
+  puzzles, we halved every arm's rate and weight decay. Long runs take a quarter of the rate.
+- We chose the rest of the setting by trying the looped model, which may favour it. Variants inherit
+  its rate, and [a rate can decide a comparison](injection.ipynb).
 - The classifier has no dropout, and a small part of Yang et al.'s training. We test the study's
   explanation, and not their published figure.
 - We know R-MDM from its abstract and at second hand, and claim nothing on its benchmark.

@@ -11,25 +11,24 @@
 # ---
 
 # %% [markdown]
-# # The standard Sudoku benchmark measures nothing
+# # Two simple rules solve the standard Sudoku benchmark
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**What does a high score on SATNet's Sudoku puzzles show?** Nothing about reasoning. The two
-simplest rules of pencil-and-paper Sudoku, called *singles*, solve {{satnet.singles}} of its
-{{satnet.count}} test puzzles with no guess and no learning, and for the generator that seems to
-have made them we prove that this must be so.
+**What does a high score on a Sudoku benchmark show?** Sudoku is a favourite test of whether a
+network can reason, and the standard puzzles are those of SATNet {cite:p}`satnet2019`. A high score
+on them is no evidence of deep reasoning. The two simplest rules of pencil-and-paper Sudoku, called
+*singles*, solve {{satnet.singles}} of them, with no guess and no learning ({{figure.benchmarks}}).
 
-The study that we test {cite:p}`study2026` found this, and replaced the benchmark with a harder
-one, of which it says the same rules solve {{hard.singles.reported}}. That figure comes from a
-bug. The rules solve {{hard.singles}}. We reproduce the bug, and publish the puzzles that are
-left.
+The study that we test {cite:p}`study2026` found this, and made a harder benchmark. It says that
+singles solve {{hard.singles.reported}} of that one. The figure comes from a bug: they solve
+{{hard.singles}}. We reproduce the bug, and publish the puzzles that are left.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
-scale = "book"  # retrains: book, quick (two minutes) or paper (the report's model, for a GPU)
+scale = "book"  # retrains: book, quick (a few minutes) or paper (the report's model, for a GPU)
 seed = 0  # evaluates: draws the fresh puzzles; also retrains at the scales quick and paper
 samples = 2000  # evaluates: fresh puzzles for each point; the model decodes a twentieth as many
 full = False  # evaluates: the model decodes whole test sets instead
@@ -44,7 +43,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 from recdiff_book.experiments import saturation
-from recdiff_book.paper import figures
+from recdiff_book.paper import evidence, figures
 from recdiff_core.api import FixedPasses, evaluate, gather
 from recdiff_core.puzzles import board, techniques
 from recdiff_core.puzzles.audit import audit, overlap
@@ -52,7 +51,7 @@ from recdiff_core.puzzles.board import completes, homes, units
 from recdiff_core.puzzles.generators import generate, orbit
 from recdiff_core.puzzles.sets import PUBLIC, PuzzleSet, beyond_singles
 from recdiff_core.puzzles.solvers import search, solve
-from recdiff_core.runs.compare import share_interval
+from recdiff_core.runs.compare import mean_interval, share_interval
 from recdiff_core.tasks.cover.evaluations import ByLocalSearch
 from recdiff_core.tasks.cover.sets import Sudokus
 from recdiff_core.tasks.sudoku.denoiser import Boards
@@ -102,6 +101,43 @@ public, from_public = page.from_data("saturation", "sudoku", public_audits)
 extreme, from_extreme = page.from_data("saturation", "sudoku-extreme", extreme_audit)
 
 stuck = beyond_singles(hard)
+training = PuzzleSet(split="train").load()
+ours = summary(hard, training.puzzles)
+audits = {"minimal": ours} | public | {"extreme": extreme}
+SETS = {
+    "satnet": "SATNet",
+    "rrn": "RRN",
+    "minimal": "the study's, remade",
+    "extreme": "Sudoku-Extreme",
+    "top1465": "top1465",
+    "forum-hardest": "the forum's hardest",
+}
+
+# %% tags=["remove-input"]
+fig, ax = plt.subplots(figsize=(7, 2.4))
+by_singles = [audits[name]["solved"]["singles"] / audits[name]["count"] for name in SETS]
+bars = ax.barh(list(SETS.values()), by_singles)
+ax.bar_label(bars, fmt="{:.1%}", padding=3)
+ax.set(xlim=(0, 1.1), xlabel="test puzzles that singles solve")
+ax.xaxis.set_major_formatter("{x:.0%}")
+ax.invert_yaxis()
+page.figure(
+    fig,
+    "Two rules that need no learning solve all of SATNet's puzzles, and much of two sets that"
+    " are meant to be hard: RRN's and the study's. The sets are described below.",
+    "A bar for each of six Sudoku test sets, from all of SATNet's to almost none of the hardest.",
+    name="benchmarks",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## Two rules
+
+A digit is a *candidate* for an empty cell if it is not yet in that cell's row, column or box; those
+are the cell's three *units*. A **naked single** is a cell with one candidate. A **hidden single**
+is a digit with one place left in some unit. Either can be written in at once, and that may reveal
+further singles ({{figure.singles}}).
+""")
 
 # %% tags=["remove-input"]
 fig, axes = plt.subplots(1, 2, figsize=(7, 3.2))
@@ -110,17 +146,11 @@ for ax, found, title in zip(axes, (easy, stuck), ("made like SATNet's", "minimal
     ax.set_title(f"{title}: {board.clues(found.puzzles)[0]} clues")
 page.figure(
     fig,
-    "What singles fill in, in blue. They finish every puzzle of the first kind, and stall on many"
-    " of the second.",
+    "What singles fill in, in blue. They finish every puzzle that is made like SATNet's. They"
+    " stall on many minimal puzzles, which have no clue to spare.",
     "Two Sudoku boards. The left is complete; the right is mostly empty.",
+    name="singles",
 )
-
-# %% [markdown]
-# ## Two rules
-#
-# A digit is a *candidate* for an empty cell if it is not yet in that cell's row, column or box;
-# those are the cell's three *units*. A **naked single** is a cell with one candidate. A **hidden
-# single** is a digit with one place left in some unit. Either can be written in at once.
 
 # %% tags=["remove-input"]
 page.source(techniques.naked_singles, techniques.hidden_singles)
@@ -138,13 +168,14 @@ page.computed("singles.written", ((filled != 0) & (hard.puzzles == 0)).sum())
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Of the {{singles.written}} digits that they write into the hard puzzles below, {{singles.wrong}}
-are wrong.
+Of the {{singles.written}} digits that they write into the hard puzzles below, {{singles.wrong}} are
+wrong.
 
 ## SATNet's test split
 
-SATNet {cite:p}`satnet2019` learns from 9,000 puzzles and is tested on 1,000 more. These are the
-real ones.
+SATNet {cite:p}`satnet2019` is a network that learns Sudoku's rules from 9,000 puzzles, and is
+tested on {{satnet.count}} more. {{table.satnet}} sets its score beside those of singles, on the
+same puzzles. A benchmark that a trivial method solves is *saturated*.
 """)
 
 # %% tags=["hide-input"]
@@ -157,7 +188,12 @@ rows = [("SATNet, as published", page.quoted("satnet.published", "98.3%"))]
 labels = {"naked": "naked singles alone", "hidden": "hidden singles alone", "singles": "both"}
 for method, label in labels.items():
     rows.append((label, from_public(f"satnet.{method}", share_solved[method], ".1%")))
-page.table(("Method", "Boards solved"), rows)
+page.table(
+    ("Method", "Boards solved"),
+    rows,
+    "Either rule alone does better than the published network.",
+    name="satnet",
+)
 page.verdict(
     "saturated",
     "reproduced" if share_solved["singles"] == 1 else "not reproduced",
@@ -167,12 +203,12 @@ page.verdict(
 )
 
 # %% [markdown]
-# ### Why it has to be so
+# ### The likely reason
 #
-# SATNet's paper does not say how its puzzles were made. They behave like those of
-# {cite:t}`park2016`, from whom it takes a baseline. That generator starts from a full grid, visits
-# the cells in a random order, and empties a cell only if a hidden single could put its digit
-# straight back.
+# SATNet's paper does not say how its puzzles were made. They behave like puzzles from the generator
+# of {cite:t}`park2016`, whose network it uses as a baseline. That generator starts from a full
+# grid, visits the cells in a random order, and empties a cell only if a hidden single could put its
+# digit straight back.
 #
 # > **Claim.** Hidden singles solve every puzzle that is made this way, in whatever order they are
 # > applied.
@@ -195,8 +231,8 @@ from_public("satnet.clues", satnet["clues"], ".1f")
 # %% jupyter={"source_hidden": true}
 page.prose("""
 On {{samples}} puzzles from our version of that generator, hidden singles solve {{easy.hidden}}.
-Ours have {{easy.clues}} clues on average and the real ones {{satnet.clues}}: a close imitation,
-not the same program.
+Ours have {{easy.clues}} clues on average and the real ones {{satnet.clues}}: a close imitation, not
+the same program.
 
 ## A harder benchmark
 
@@ -206,6 +242,7 @@ test puzzles. They are not stored: a seed gives the same bytes on any machine.
 
 Besides singles there are two baselines. *Greedy* gives the cell with the fewest candidates its
 lowest one, and never goes back. *Search* is here greedy with backtracking, as in the study.
+{{table.minimal}} has their scores.
 """)
 
 # %%
@@ -215,8 +252,6 @@ intervals = {method: share_interval(outcomes) for method, outcomes in is_solved.
 nodes = search(hard.puzzles, plain=True).nodes  # the boards that it visits for each puzzle
 
 # %% tags=["hide-input"]
-training = PuzzleSet(split="train").load()
-ours = summary(hard, training.puzzles)
 splits = (training, PuzzleSet(split="validation").load(), hard)
 digest = hashlib.sha256("".join(board.to_lines(s.puzzles) for s in splits).encode()).hexdigest()
 
@@ -235,7 +270,12 @@ for method, (low, high) in intervals.items():
     share = page.computed(f"hard.{method}", is_solved[method].mean(), ".1%")
     theirs = page.quoted(f"hard.{method}.reported", reported[method]) if method in reported else ""
     rows.append((labels.get(method, method), share, " to ".join(ends), theirs))
-page.table(("Method", "Boards solved", "95% interval", "The study"), rows)
+page.table(
+    ("Method", "Boards solved", "95% interval", "The study"),
+    rows,
+    "On minimal puzzles we match the study's baselines, except for singles.",
+    name="minimal",
+)
 
 page.computed("hard.nodes", nodes.mean(), ".0f")
 page.computed("hard.clues", ours["clues"], ".1f")
@@ -250,17 +290,19 @@ page.verdict(
     "Greedy solves {{hard.greedy}}; search visits {{hard.nodes}} boards; {{hard.clues}} clues.",
 )
 
-# %% [markdown]
-# So these are the study's kind of puzzle, and only the figure for singles is far off.
-#
-# ### The bug
-#
-# The study's sweep for hidden singles
-# ([`propagate`](https://github.com/GIND123/MSML612/blob/bafba53/src/sudoku_validate.py)) works out
-# the candidates once, and then writes digits without updating them. Once a digit has been written
-# in one place, its other candidates in that unit are out of date. If just one of those cells is
-# still empty, it looks like the digit's only place, and the digit is written again. Here is a rule
-# with that flaw.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+So these are the study's kind of puzzle, and only the figure for singles is far off.
+
+### The bug
+
+The study's code for hidden singles
+([`propagate`](https://github.com/GIND123/MSML612/blob/bafba53/src/sudoku_validate.py)) works out
+the candidates once, and then writes many digits without updating them. Once a digit has been
+written in one place, its other candidates in that unit are out of date. If just one of those cells
+is still empty, it looks like the digit's only place, and the digit is written again
+({{figure.bug}}). Here is a rule with that flaw.
+""")
 
 
 # %%
@@ -268,7 +310,7 @@ def flawed_singles(puzzle):
     cells = puzzle.copy()
     while True:
         held = (cells[units(9), None] == np.arange(1, 10)).any(1)  # (27 units, 9 digits)
-        allowed = ~held[homes(9)].any(1) & (cells == 0)[:, None]  # (81, 9), once for the sweep
+        allowed = ~held[homes(9)].any(1) & (cells == 0)[:, None]  # (81, 9), once a round
         before, naked = cells.copy(), allowed.sum(1) == 1
         cells[naked] = allowed[naked].argmax(1) + 1
         for unit in units(9) if not naked.any() else ():
@@ -300,9 +342,10 @@ for ax, cells, title in zip(
     ax.set_title(title)
 page.figure(
     fig,
-    "One puzzle under both rules. With stale candidates a sweep writes digits twice (orange), and"
-    " the puzzle is counted as beyond singles.",
+    "With stale candidates, digits are written twice (orange). This puzzle is then counted as"
+    " too hard for singles, which in fact solve it.",
     "The same Sudoku twice: on the left partly filled with some wrong digits, on the right solved.",
+    name="bug",
 )
 page.verdict(
     "three-percent",
@@ -318,13 +361,13 @@ page.computed("beyond.count", len(stuck))
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The accuracy of the study's model stands, but it is {{margin}} times that of singles, and not
-{{margin.reported}}.
+The bug does not touch the study's model, which solves nearly all of these puzzles. But that is
+{{margin}} times as many as singles solve, and not {{margin.reported}} times.
 
 ### The puzzles that are left
 
-{{beyond.count}} of the test puzzles are beyond singles. A solver that claims to reason should
-report on those too.
+{{beyond.count}} of the test puzzles are *beyond singles*: the two rules stall on them. A solver
+that claims to reason should report on those too.
 """)
 
 # %% tags=["remove-input"]
@@ -345,9 +388,12 @@ The SHA-256 of the three whole splits, printed one after another, begins {{hard.
 
 ## Few clues is not the same as hard
 
-Stopping the generator early leaves more clues. At any one count those puzzles are harder than
-those of Recurrent Relational Networks (RRN) {cite:p}`palm2018`, which are 17-clue puzzles with
-cells of the solution added at random.
+Papers often grade puzzles by their number of clues. {{figure.clues}} shows that the count says
+little unless you know how the puzzles were made.
+
+One curve is for our generator, stopped early so that more clues are left. Another is for the test
+set of Recurrent Relational Networks (RRN) {cite:p}`palm2018`, which takes 17-clue puzzles and adds
+cells of the solution at random. At every count that both cover, singles solve more of RRN's.
 """)
 
 # %% tags=["hide-input"]
@@ -380,10 +426,10 @@ fig.legend(loc="outside upper center", ncols=2)
 from_public("rrn.17", right[0] / n[0], ".0%")
 page.figure(
     fig,
-    "Singles solve {{rrn.17}} of RRN's 17-clue puzzles, the fewest that a puzzle can have. Our"
-    " generator seldom gets under 23; the study's lowest point is drawn at its target of 22. The"
-    " study's figures for singles lie near our curve for naked singles alone.",
+    "Singles solve {{rrn.17}} of RRN's 17-clue puzzles, though no puzzle can have fewer"
+    " clues. Crosses are the study's results, at the numbers of clues that it aimed for.",
     "Boards solved against the number of clues, rising towards 100% at 40 clues.",
+    name="clues",
 )
 page.verdict(
     "fewer-clues",
@@ -395,78 +441,23 @@ page.verdict(
     f" {page.computed('floors.flawed', stale, '.0%')}.",
 )
 
-# %% [markdown]
-# ## Leakage
-#
-# Training relabels the digits at random, so a test solution has been seen if any relabelling of it
-# is in the training set. To check, rename the digits of each grid in order of first appearance and
-# look for equal grids.
-#
-# The study's first generator failed that check. It shuffled the rows, columns and digits of one
-# seed grid, and the seed was the regular pattern below.
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## The same audit of other sets
 
-# %%
-row, column = np.divmod(np.arange(81), 9)
-pattern = ((3 * row + row // 3 + column) % 9 + 1).astype(np.uint8)
-leaked = {}
-for name, grid in {"pattern": pattern, "random": easy.solutions[0]}.items():
-    grids = orbit(grid, 101_000, np.random.default_rng(seed))
-    leaked[name] = overlap(grids[100_000:], grids[:100_000]).sum()
+{{table.audit}} audits six test sets. RRN's has 1,000 puzzles for each clue count from 17 to 34,
+made from Gordon Royle's list. top1465 (magictour.free.fr) and the hardest puzzles of the Enjoy
+Sudoku Players' Forum were collected to be difficult.
 
-# %% tags=["hide-input"]
-seen = {
-    "satnet": satnet["faults"]["solution_in_training"],
-    "hard": ours["faults"]["solution_in_training"],
-}
-standard_error = (2 * 1000 * 0.767 * 0.233) ** 0.5  # of the difference between two such counts
-leaks_as_reported = abs(leaked["pattern"] - 767) < 3 * standard_error
-
-# %% tags=["remove-input"]
-page.table(
-    ("Full grids from", "Training grids", "Test solutions seen, of 1,000"),
-    [
-        ("SATNet", "9,000", from_public("leaked.satnet", seen["satnet"])),
-        (
-            "one seed grid, the regular pattern",
-            "100,000",
-            page.computed("leaked.pattern", leaked["pattern"]),
-        ),
-        (
-            "one seed grid, a random one",
-            "100,000",
-            page.computed("leaked.random", leaked["random"]),
-        ),
-        (
-            "a random fill, as in our benchmark",
-            "100,000",
-            page.computed("leaked.hard", seen["hard"]),
-        ),
-    ],
-)
-page.verdict(
-    "leakage",
-    "reproduced" if leaks_as_reported and not any(seen.values()) else "not reproduced",
-    "One seed grid leaks, and a random fill does not",
-    f"{page.quoted('leaked.reported', '767')} of 1,000 test solutions seen, and then none.",
-    "{{leaked.pattern}} from one seed grid, and {{leaked.hard}} from random fills.",
-)
-
-# %% [markdown]
-# Up to relabelling, any one grid has at most $2 \cdot 6^8$, about 3.4 million, images. So even an
-# irregular seed leaks a few percent. Many shuffles map the regular pattern onto itself, which
-# leaves far fewer.
-#
-# ## The same audit of other sets
-#
-# RRN's test set has 1,000 puzzles for each clue count from 17 to 34, made from
-# Gordon Royle's list. top1465 (magictour.free.fr) and the hardest puzzles of the Enjoy Sudoku
-# Players' Forum were collected to be difficult. *Nodes* counts the states of the faster search that
-# our commands use. Between guesses it applies singles and *locked candidates*: a digit that is
-# confined to where a box meets a line leaves the rest of both. So 1 means that it never guessed.
+*Nodes* counts the boards that a smarter search than the one above visits. Between guesses it
+applies singles and one more rule, *locked candidates*: a digit that is confined to where a box
+meets a line can be ruled out in their other cells. So a count of 1 means that it never guessed.
+""")
 
 # %% tags=["remove-input"]
 rows = []
-for name, found in ({"minimal": ours} | public | {"extreme": extreme}).items():
+for name, label in SETS.items():
+    found = audits[name]
     show = {"minimal": page.computed, "extreme": from_extreme}.get(name, from_public)
     faults = found["faults"]
     unsound = faults["no_solution"] + faults["several_solutions"] + faults["wrong_label"]
@@ -478,9 +469,16 @@ for name, found in ({"minimal": ours} | public | {"extreme": extreme}).items():
         "unsound": (unsound, ","),
         "repeats": (faults["duplicate"] + faults["duplicate_relabelled"], ","),
     }
-    rows.append((name, *(show(f"audit.{name}.{key}", *cell) for key, cell in cells.items())))
-header = ("Set", "Puzzles", "Clues", "Naked", "Singles", "Greedy", "Nodes", "Unsound", "Repeats")
-page.table(header, rows)
+    rows.append((label, *(show(f"audit.{name}.{key}", *cell) for key, cell in cells.items())))
+header = ("Set", "Puzzles", "Clues", "Naked", "Singles", "Greedy", "Nodes", "Faulty", "Repeats")
+page.table(
+    header,
+    rows,
+    "Each set, with the share that naked singles, both singles and greedy solve. Clues and"
+    " nodes are means. A faulty puzzle has no solution, several, or a wrong label. A repeat is"
+    " an earlier puzzle with its digits renamed.",
+    name="audit",
+)
 page.setting("extreme.walks", WALKS)
 from_extreme("extreme.walked", extreme["walked"], ".1%")
 from_extreme("extreme.moves", extreme["moves"], ",.0f")
@@ -488,30 +486,30 @@ from_extreme("extreme.seen", extreme["faults"]["puzzle_in_training"])
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-*Unsound* puzzles have no solution, several, or a wrong label. *Repeats* equal an earlier puzzle
-up to relabelling. RRN's set is the usual "hard" benchmark, and singles solve
-{{audit.rrn.singles}} of it.
+RRN's set is the usual "hard" benchmark, and singles solve {{audit.rrn.singles}} of it.
 
-### Sudoku-Extreme is saturated in another way
+### On Sudoku-Extreme, cost matters more than accuracy
 
-The last row is Sudoku-Extreme {cite:p}`wang2025hrm`, on which tiny recursive models are now
-compared. We have the {{audit.extreme.count}} puzzles of its `test_hard` split. Singles solve only
-{{audit.extreme.singles}}, and {{extreme.seen}} of them are among its training puzzles.
+Tiny recursive models are now compared on Sudoku-Extreme {cite:p}`wang2025hrm`. We have the
+{{audit.extreme.count}} puzzles of its `test_hard` split. Singles solve only
+{{audit.extreme.singles}}. Of those puzzles, {{extreme.seen}} are also in its training split.
 
-Yet it needs neither learning nor deep reasoning. {cite:t}`hoover2026` report that sampling from an
-energy set by hand solves all of it. We find the same with a *local search*, which writes a missing
-digit and rubs out whatever is in the way. It solves {{extreme.walked}} of the first
+Yet it needs neither learning nor deep reasoning. {cite:t}`hoover2026` report that a simple random
+search, with nothing learned, solves all of it. We find the same with a *local search*, which writes
+a missing digit and rubs out whatever is in the way. It solves {{extreme.walked}} of the first
 {{extreme.walks}}, in {{extreme.moves}} such moves on average. So accuracy on this set says little
 without its cost. [The chapter on transfer](transfer.ipynb) gives both.
 
 ## What a small model makes of it
 
-Finally, train the looped denoiser of [the previous chapter](method.ipynb) on {{model.data}}. It
-has {{model.parameters}} parameters and takes {{model.minutes}} minutes of one core.
+How misleading is a saturated benchmark? We train the looped denoiser of [the previous
+chapter](method.ipynb) on {{model.data}}, and test it on harder puzzles too ({{table.model}}). It
+has {{model.parameters}} parameters and trains for {{model.minutes}} minutes of one core.
 """)
 
 # %% tags=["hide-input"]
-(result,) = gather(saturation.jobs(scale, seed)).values()
+results = gather(saturation.jobs(scale, seed))
+result = results[saturation.solver(scale, seed)]
 tests, model = saturation.tests(scale), result.model()
 outcomes = {name: result.outcomes(test)["solved"] for name, test in tests.items()}
 is_beyond_singles = ~is_solved["singles"][: len(outcomes["minimal"])]
@@ -543,12 +541,17 @@ for name in (name for name in names if name in outcomes):
     share = page.recorded(f"model.{name}", outcomes[name].mean(), ".1%")
     rows.append((names[name], share, " to ".join(ends)))
 cost = f"{saturation.DECODING.K} passes × {result.run.recipe.model.loops} loops"
-page.table(("Test set", f"Boards solved in {cost}", "95% interval"), rows)
+page.table(
+    ("Test set", f"Boards solved in {cost}", "95% interval"),
+    rows,
+    "One model, on easy and hard puzzles.",
+    name="model",
+)
 page.says(
     "model.gap",
-    outcomes["easy"].mean() > 0.95 and outcomes["beyond"].mean() < 0.5,
-    "A score near the ceiling on the easy puzzles goes with failing most of those beyond singles.",
-    "This model does not show a wide gap between the easy puzzles and those beyond singles.",
+    outcomes["easy"].mean() > 0.95 and outcomes["minimal"].mean() < 0.5,
+    "A score near the ceiling on the easy puzzles goes with failing most minimal ones.",
+    "This model does not show a wide gap between the easy puzzles and the minimal ones.",
 )
 page.computed("live.solved", live.mean(), ".0%", tolerance=0.03)
 page.setting(
@@ -561,15 +564,112 @@ if again:
 # %% jupyter={"source_hidden": true}
 page.prose("""
 {{model.gap}} Run just now on {{live.setting}}, the same weights solve {{live.solved}}.
+
+## Further checks
+
+### Training on SATNet's own split
+
+The study began by training on SATNet's 9,000 puzzles, and beat SATNet's score in two passes. We
+first trained the model above on them, and its seeds varied too much to tell whether it does too
+({{table.trained}}). So we tried one more, which is built like the next chapter's: it has 12 loops,
+and the objective `full`. Both see the puzzles with their digits renamed, which the study left out
+here.
 """)
 
+# %% tags=["hide-input"]
+on_satnet = {  # (passes, seeds)
+    name: np.transpose(
+        [[results[j.run].outcomes(test)["solved"].mean() for test in j.evaluations] for j in jobs]
+    )
+    for name, jobs in saturation.on_satnet(scale, seed).items()
+}
+
 # %% tags=["remove-input"]
+rows = []
+for number, (name, shares) in enumerate(on_satnet.items(), 1):
+    by_passes = zip(saturation.FEW_PASSES, shares, strict=True)
+    rows.append((name, *(page.recorded(f"trained.{number}.{K}", s, ".1%") for K, s in by_passes)))
+page.table(
+    ("Model", *(figures.plural(K, "pass") for K in saturation.FEW_PASSES)),
+    rows,
+    "SATNet's test puzzles that are solved after training on its split, by seed.",
+    name="trained",
+)
+if on_satnet:
+    low, high = mean_interval(on_satnet["the next chapter's"][saturation.FEW_PASSES.index(2)])
+    falls_short = "not reproduced" if high < 0.983 else evidence.INCONCLUSIVE
+    page.verdict(
+        "satnet-trained",
+        "reproduced" if low > 0.983 else falls_short,
+        "A denoiser trained on SATNet's split beats SATNet in two passes",
+        page.quoted("satnet.two.reported", "98.65%") + " against {{satnet.published}}. The study"
+        " withdraws it as uninformative, and we agree.",
+        "{{trained.2.2}} by seed, with the second of two models that we tried.",
+    )
+else:
+    page.notice("That needs the public data: recdiff data fetch sudoku")
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+### Leakage
+
+Training renames the digits at random, so a test solution has been seen if any renaming of it is in
+the training set. To check, rename the digits of each grid in order of first appearance, and look
+for equal grids.
+
+The study's first generator failed that check ({{table.leakage}}). It made every grid by shuffling
+the rows, columns and digits of one starting grid, the regular pattern below. Leaving the digits
+aside, a grid has at most $2 \cdot 6^8$ such shuffles and transpositions, about 3.4 million, so even
+an irregular one leaks a few percent. Many shuffles map the regular pattern onto itself, which
+leaves far fewer distinct grids, and so more leakage.
+""")
+
+# %%
+row, column = np.divmod(np.arange(81), 9)
+pattern = ((3 * row + row // 3 + column) % 9 + 1).astype(np.uint8)
+leaked = {}
+for name, grid in {"pattern": pattern, "random": easy.solutions[0]}.items():
+    grids = orbit(grid, 101_000, np.random.default_rng(seed))
+    leaked[name] = overlap(grids[100_000:], grids[:100_000]).sum()
+
+# %% tags=["hide-input"]
+seen = {
+    "satnet": satnet["faults"]["solution_in_training"],
+    "hard": ours["faults"]["solution_in_training"],
+}
+standard_error = (2 * 1000 * 0.767 * 0.233) ** 0.5  # of the difference between two such counts
+leaks_as_reported = abs(leaked["pattern"] - 767) < 3 * standard_error
+
+# %% tags=["remove-input"]
+page.table(
+    ("Full grids from", "Training grids", "Test solutions seen, of 1,000"),
+    [
+        ("SATNet", "9,000", from_public("leaked.satnet", seen["satnet"])),
+        (
+            "shuffles of the regular pattern",
+            "100,000",
+            page.computed("leaked.pattern", leaked["pattern"]),
+        ),
+        (
+            "shuffles of one random grid",
+            "100,000",
+            page.computed("leaked.random", leaked["random"]),
+        ),
+        (
+            "a random fill, as in our benchmark",
+            "100,000",
+            page.computed("leaked.hard", seen["hard"]),
+        ),
+    ],
+    "Shuffles of one grid leak into the test set. Grids that are filled at random do not.",
+    name="leakage",
+)
 page.verdict(
-    "satnet-trained",
-    "not tested",
-    "A denoiser trained on SATNet's split beats SATNet in two passes",
-    f"{page.quoted('satnet.two.reported', '98.65%')}. The study withdraws it as uninformative.",
-    "Our model never sees SATNet's training puzzles, and is scored at one number of passes.",
+    "leakage",
+    "reproduced" if leaks_as_reported and not any(seen.values()) else "not reproduced",
+    "Shuffling one grid leaks test solutions, and a random fill does not",
+    f"{page.quoted('leaked.reported', '767')} of 1,000 test solutions seen, and then none.",
+    "{{leaked.pattern}} from shuffles of one grid, and {{leaked.hard}} from random fills.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -578,12 +678,13 @@ page.prose("""
 
 - Saturation is a fault of the benchmark, not of SATNet, which had to learn the rules that singles
   are given.
-- The SATNet file is a CSV conversion of the original. Its clue statistics match; its row order
-  was compared only at the first row.
+- The SATNet file is a CSV conversion of the original. Its clue statistics match; its row order was
+  compared only at the first row.
 - A random fill does not draw uniformly from all grids, nor this recipe from all minimal puzzles.
 - The overlap check covers relabelling, which is what training uses. `recdiff sudoku audit` also
   covers swaps of rows and columns, and transposing.
-- The model is one seed. It illustrates the benchmark and is compared with nothing.
+- The model of {{table.model}} is one seed. It illustrates the benchmarks, and is compared with
+  nothing.
 
 ## Try this
 
@@ -593,7 +694,7 @@ Can more loops make up for fewer clues?
 recdiff run saturation -p clues 26 -p loops 16
 ```
 
-Audit a saturated set and an honest one. Then audit your own.
+Audit a saturated set and a harder one. Then audit your own.
 
 ```bash
 recdiff sudoku generate -n 1000 --style easy | recdiff sudoku audit -

@@ -11,22 +11,23 @@
 # ---
 
 # %% [markdown]
-# # Train the schedule you decode at
+# # A model that is trained for one pass learns to add sooner
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Can the choice of training masks decide whether a model learns to add?** Not clearly, at our
-scale. On {{digits}} digits, {{matched.learned}} of {{seeds}} models that only ever see a fully
-masked answer learn to add in one pass. With the usual uniform mask ratio {{uniform.learned}} do,
-or {{twice.learned}} if they train twice as long. The masks do decide how a model may be decoded:
-at one digit per pass, the one-pass models lose {{worse}} points.
+**Should a model be trained on the masks that it will meet when it decodes?** The usual training
+hides a random share of the answer. But a model that must answer in one pass only ever meets one
+state, in which everything is hidden. Training on that state alone is called *matched* training. The
+study {cite:p}`study2026` found that it decides whether a model learns to add at all.
 
-A sum has one answer, so parallel decoding need lose nothing, and every error is the model's. At
-20 digits, the study {cite:p}`study2026` found that one objective learns with all three seeds and
-the other with none. We go through its explanation one claim at a time. Seeds range from nothing
-to nearly everything, so every figure shows every seed.
+On shorter sums than the study's, we find that it changes *when* a model learns. To get
+{{race.digits}} digits right in one pass, the usual training needs {{sooner.by}} the steps of
+matched training ({{figure.race}}). {{why}}
+
+There is a price. At one digit a pass, the matched model scores {{worse}} points less than it does
+in one pass.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -36,8 +37,11 @@ samples = 200  # evaluates: fresh sums decoded as the page is built
 full = False  # evaluates: decode 10,000 instead
 passes = 4  # evaluates: for those sums, and in the stepper (1 to 10,000)
 chains = False  # evaluates: give those sums a long carry chain
+digits = 0  # retrains: the length of the sums in the race, unless it is 0 (0 to 64)
 
 # %% tags=["hide-input"]
+from itertools import permutations
+
 import matplotlib.pyplot as plt
 import numpy as np
 
@@ -45,7 +49,7 @@ from recdiff_book.experiments import by_seed
 from recdiff_book.experiments import schedules as experiment
 from recdiff_book.paper import evidence, figures
 from recdiff_book.steppers.tokens import TokenStepper
-from recdiff_core.api import FixedPasses, arm, compare, decode, gather, like
+from recdiff_core.api import FixedPasses, arm, compare, compare_steps, decode, gather, like
 from recdiff_core.diffusion import masking
 from recdiff_core.progress import in_batches
 from recdiff_core.runs.rates import best_rate
@@ -54,12 +58,20 @@ from recdiff_core.tasks.addition import question, sums
 page.begin(scale, full, seed, samples)
 page.require_limits("schedules", globals())
 decoding = FixedPasses(passes)
-results = gather(experiment.jobs(scale, seed))
+results = gather(experiment.jobs(scale, seed, digits))
 seeds, n = experiment.seeds(scale, seed, experiment.SEEDS), experiment.edge(scale)
 ONE, SEQUENTIAL = experiment.ONE_PASS, FixedPasses(n + 1)
 OBJECTIVE, DECODING = "recipe.objective", "evaluation.decoding"
 KINDS, LEARNED = {False: "random sums", True: "long carry chains"}, 0.9
 trained = by_seed(results, experiment.train, scale, seeds)
+
+racers = by_seed(results, experiment.racer, scale, experiment.race_seeds(scale, seed, digits))
+race = {name: racers(name, digits=digits) for name in experiment.RACERS}
+answer_length, most_steps = (digits or n) + 1, race["matched"][0].run.steps
+learned_at = {
+    name: [run.steps if run.has_reached_target else np.inf for run in runs]
+    for name, runs in race.items()
+}
 
 models = {name: trained(name)[0].model() for name in ("uniform", "matched")}
 x_0 = sums(np.random.default_rng(seed), 10_000 if full else samples, n, "test", chains)
@@ -73,6 +85,46 @@ for name, model in models.items():
 page.setting("seeds", len(seeds))
 page.setting("digits", n)
 page.setting("enough", LEARNED, ".0%")
+page.setting("race.digits", answer_length - 1)
+page.setting("race.seeds", len(race["matched"]))
+page.setting("race.most", most_steps, ",")
+LABELS = {name: name for name in race} | {"mass 0": "never", "mass 0.5": "half"}
+STYLES = {
+    "matched": {"color": figures.BLUE, "linewidth": 2.2},
+    "uniform": {"color": figures.ORANGE, "linewidth": 2.2},
+    "mass 0.5": {"color": figures.SKY, "linestyle": "--"},
+    "any budget": {"color": figures.GREEN, "linestyle": "-."},
+    "mass 0": {"color": figures.RED, "linestyle": ":"},
+}
+fig, ax = plt.subplots()
+for name, style in STYLES.items():
+    figures.arrivals(ax, learned_at[name], most_steps, label=LABELS[name], **style)
+ax.set_xlabel(f"training steps, on sums of {answer_length - 1} digits")
+figures.percent(ax, "seeds that have learned")
+figures.legend(fig, ax, columns=5)
+medians = {name: np.median(steps) for name, steps in learned_at.items()}
+page.says(
+    "sooner",
+    min(medians, key=medians.get) == "matched",
+    "Matched training learns soonest.",
+    "In these runs matched training is not the first to learn.",
+)
+page.figure(
+    fig,
+    "{{sooner}} Each line is the share of {{race.seeds}} seeds that get {{enough}} of sums right in"
+    " one pass. Uniform is the usual training, and the three broken lines are explained below.",
+    "Five rising staircases, one for each objective: seeds that have learned, against steps.",
+    name="race",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Addition makes a clean test. A sum has one answer, so parallel decoding need lose nothing, and every
+error is the model's. Step through two of our models below. The rows are the two numbers and their
+sum, each with its units first. Bold digits are committed, and the rest are guesses.
+""")
+
+# %% tags=["remove-input"]
 page.setting("live.how", f"{len(x_0):,} fresh sums right in {figures.plural(passes, 'pass')}")
 for name, count in live.items():
     page.computed(f"live.{name}", count / len(x_0), ".0%", tolerance=0.02)
@@ -83,24 +135,24 @@ TokenStepper(models, question(x_0)[0], decoding.policy(), "0123456789", x_0[0], 
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
-Those are two operands and then their sum, each with its units first. Bold digits are committed,
-and the rest are guesses, paler when less sure. The *uniform* model has just got {{live.uniform}}
-of {{live.how}}. The *matched* one was trained for one pass, and has never seen a partial answer.
-It got {{live.matched}}, and in one pass gets {{first.once}} of the test sums.
+The uniform model has just got {{live.uniform}} of {{live.how}}. The matched one got
+{{live.matched}}, since it was not trained for several passes. In one pass it gets {{first.once}} of
+the test sums.
 
 ## The state that every decode starts from
 
-A decode in $K$ passes visits the mask ratios $1, (K-1)/K, \dots, 1/K$. The *matched* schedule
-trains on just those, and for $K = 1$ that is the fully masked answer alone.
+Let $t$ be the share of the answer that is masked. The usual objective, MDLM, draws $t$ uniformly,
+so here we call it *uniform*. A decode in $K$ passes visits only $t = 1, (K-1)/K, \dots, 1/K$, and
+matched training draws from those. Other chapters match several passes, and here $K = 1$.
 """)
 
 # %% tags=["remove-input"]
 page.source(masking.uniform_ratios, masking.matched_ratios)
 
 # %% [markdown]
-# The study says that uniform $t$ never trains that state. It does, [for one example in $N +
-# 1$](method.ipynb) if the answer has $N$ tokens. To test whether that share is what matters, we
-# also set it directly.
+# The study's explanation is that uniform training never shows the fully masked state. In fact it
+# does, [for one example in $N + 1$](method.ipynb) if the answer has $N$ tokens. To test whether
+# that share is what matters, we also set it directly:
 
 # %% tags=["remove-input"]
 page.source(masking.corrupt_with_mass)
@@ -114,14 +166,145 @@ page.best_rates(best_rate(experiment.search()), experiment.RATE)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-## The edge of learning
+## A race to learn
 
-Each model has {{layers}} layers and {{parameters}} parameters, and takes {{steps}} steps in
-{{seconds}} seconds. An answer always has one digit more than the operands, so its length tells
-nothing. We test on {{size}} random sums, and on as many *long carry chains*. In those, half of
-the places or more in a row add up to 9, and a carry enters them half of the time: guessing that
-carry gets about 50% at most. A model has *learned* if it gets {{enough}} of the random sums in
-one pass.
+Each model has {{layers}} layers and {{parameters}} parameters. We say that it has *learned* once it
+gets {{enough}} of random sums right in one pass.
+
+Accuracy stays near zero and then jumps, at a step that depends on the seed. So accuracy after a
+fixed number of steps mostly says which side of its jump a seed is on. It is better to compare
+*when* it jumps. Each run stops once it has learned, or after {{race.most}} steps.
+
+Three more objectives join the race, and all cost the same a step:
+
+- **Never:** at least one digit of the answer is always visible.
+- **Half:** the whole answer is masked in half of the examples.
+- **Any budget:** it picks a number of passes from 1, 2, 4, …, {{most.K}} for each example. It
+  trains as matched for that number, and tells the model what it is.
+""")
+
+
+# %%
+def slower(name, than="matched"):
+    """How many times as many steps an objective needs, with a 95% interval over paired seeds."""
+    told_its_budget = ["recipe.model.budgets"] if name == "any budget" else []
+    return compare_steps(race[name], race[than], [OBJECTIVE, *told_its_budget])
+
+
+print(slower("uniform"))
+
+# %% tags=["hide-input"]
+Ks = 2 ** np.arange(experiment.BUDGETS)
+diluted = np.mean([np.mean((np.arange(1, K + 1) / K) ** answer_length) for K in Ks])
+fully_masked = {  # the share of training examples
+    "mass 0": 0,
+    "uniform": 1 / (answer_length + 1),
+    "any budget": diluted,
+    "mass 0.5": 0.5,
+    "matched": 1,
+}
+
+# %% tags=["remove-input"]
+page.setting("most.K", Ks[-1])
+rows = []
+for name, share in fully_masked.items():
+    key = name.replace(" ", "-")
+    count = page.recorded(f"race.{key}.learned", np.isfinite(learned_at[name]).sum())
+    median = np.median(learned_at[name])
+    median = page.recorded(f"race.{key}.median", median, ",.0f") if median < np.inf else "none"
+    against = "" if name == "matched" else evidence.times(f"slower.{key}", slower(name))
+    rows.append((LABELS[name], f"{share:.0%}", count, median, against))
+page.table(
+    (
+        "Objective",
+        "Examples fully masked",
+        "Seeds that learn",
+        "Median steps",
+        "Steps, against matched",
+    ),
+    rows,
+    "The race, over {{race.seeds}} seeds. The last column is a geometric mean over paired seeds. A"
+    " run that never learns counts as {{race.most}} steps, which flatters its objective.",
+    name="race",
+)
+over_half = slower("mass 0", than="mass 0.5")
+page.says(
+    "why",
+    over_half.low > 1,
+    "The reason seems to be how often it sees the fully masked state.",
+    "We do not know why: showing the fully masked state half of the time is no clear help.",
+)
+page.says(
+    "alike",
+    all(slower(a, b).low < 1 for a, b in permutations(set(race) - {"matched", "any budget"}, 2)),
+    "Matched training stands apart, and we cannot tell uniform, never and half from each other.",
+    "",
+)
+page.setting("smallest", experiment.SMALLEST_RATIO)
+page.setting("sooner.by", evidence.times("slower.uniform", slower("uniform")))
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+{{table.race}} has the outcome. {{alike}} We fixed the number of seeds after a pilot, so as to find
+a ratio of {{smallest}}, the smallest that we think would matter.
+""")
+
+# %% tags=["remove-input"]
+SMALLEST = experiment.SMALLEST_RATIO
+page.verdict(
+    "matched",
+    evidence.exceeds(slower("uniform"), claimed=SMALLEST),
+    "On addition, training for one pass buys one-pass accuracy",
+    f"By {page.quoted('gain.reported', '23 points at 12 digits, and 99.9 at 20')}.",
+    f"Uniform training needs {evidence.times('slower.uniform', slower('uniform'))} the steps to"
+    " reach {{enough}}.",
+)
+page.verdict(
+    "compute",
+    evidence.exceeds(slower("uniform"), least=2),
+    "Matched training still wins if the usual training gets twice the compute",
+    "Its summary claims this at 20 digits, where the control had not finished. At 16 digits, one of"
+    " two such baselines learns.",
+    "That would need the ratio of steps to be over 2. At {{race.digits}} digits it is"
+    f" {evidence.times('slower.uniform', slower('uniform'))}.",
+)
+page.verdict(
+    "mass",
+    evidence.both(
+        evidence.exceeds(slower("mass 0"), claimed=SMALLEST),
+        evidence.exceeds(over_half, claimed=SMALLEST),
+    ),
+    "Matched training wins because it shows the fully masked state",
+    "Given as the cause, and not varied.",
+    f"Never showing it takes {evidence.times('never-over-half', over_half)} the steps of showing it"
+    f" half of the time, and {evidence.times('slower.mass-0', slower('mass 0'))} those of matched"
+    " training.",
+)
+page.verdict(
+    "any-budget",
+    evidence.exceeds(slower("any budget"), claimed=SMALLEST),
+    "On addition, training for any number of passes dilutes the gain",
+    f"It fails: {page.quoted('any.reported', '0.0% against 99.9%')}.",
+    f"It needs {evidence.times('slower.any-budget', slower('any budget'))} the steps of matched"
+    " training, and {{race.any-budget.learned}} of {{race.seeds}} seeds learn.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Matched training differs from the others in two ways: it always shows the fully masked state, and it
+never shows a partial answer. Only the pair *never* and *half* tests the first with partial answers
+on both sides. So the verdict on the cause asks for that comparison too, which we decided after
+seeing the results.
+
+## Can decoding make up for it?
+
+Perhaps the uniform model can add, and only fails to do so in parallel. Then one digit a pass would
+rescue it, in some order or other. To find out we train {{seeds}} seeds of each objective for a
+fixed {{steps}} steps, which takes {{seconds}} seconds each.
+
+We test on {{size}} random sums, and on as many with a *long carry chain*. In those, at least half
+of the places in a row add up to 9, so one carry must travel through them all. {{figure.orders}} has
+both kinds.
 """)
 
 
@@ -136,7 +319,7 @@ def right(runs, how=ONE, chained=False):
 
 
 matched, uniform = right(trained("matched")), right(trained("uniform"))
-gain = compare(matched, uniform, OBJECTIVE)
+gain = compare(matched, uniform, OBJECTIVE, paired=True)
 
 
 # %% tags=["hide-input"]
@@ -144,127 +327,6 @@ def accuracy(runs, how=ONE, chained=False):
     return right(runs, how, chained).outcomes.mean(1)  # (seeds,)
 
 
-TWICE, far = experiment.TWICE, experiment.beyond(scale)
-further = {name: right(trained(name, digits=far)) for name in ("matched", "uniform", TWICE)}
-gain_far = compare(further["matched"], further["uniform"], OBJECTIVE)
-gain_paired = compare(matched, uniform, OBJECTIVE, paired=True)
-over_twice = compare(matched, right(trained(TWICE)), [OBJECTIVE, "steps"])
-over_twice_far = compare(further["matched"], further[TWICE], [OBJECTIVE, "steps"])
-
-COUNTED = {
-    "twice": TWICE,
-    "any": "any budget",
-    "none": "mass 0",
-    "uniform": "uniform",
-    "matched": "matched",
-}
-learned = {key: (accuracy(trained(name)) >= LEARNED).sum() for key, name in COUNTED.items()}
-
-
-# %% tags=["remove-input"]
-def dots(rows, caption, alt):
-    """A row for each arm, given as its runs and its decoding, on both kinds of sum."""
-    fig, axes = plt.subplots(1, 2, figsize=(7, 0.8 + 0.27 * len(rows)), sharey=True, sharex=True)
-    for ax, (chained, title) in zip(axes, KINDS.items(), strict=True):
-        figures.seeds(ax, list(rows), [100 * accuracy(*row, chained) for row in rows.values()])
-        ax.set(title=title, xlabel="right, %", xlim=(-3, 103))
-    page.figure(fig, caption, alt)
-
-
-rows = {}
-for digits in experiment.lengths(scale):
-    for name in ("uniform", TWICE, "matched") if digits in (n, far) else ("uniform", "matched"):
-        rows[f"{digits} digits, {name}"] = trained(name, digits=digits), ONE
-dots(
-    rows,
-    "One pass. A dot is a seed, and a tick their mean. Even the models that have learned random"
-    " sums fail on most long chains, which training hardly ever shows them.",
-    "Exact match of each seed, for two objectives at each length.",
-)
-for key, count in learned.items():
-    page.recorded(f"{key}.learned", count)
-page.verdict(
-    "matched",
-    evidence.gain(gain, 0.233),
-    "On addition, training for one pass buys one-pass accuracy",
-    f"By {page.quoted('gain.reported', '23 points at 12 digits, and 99.9 at 20')}.",
-    f"By {evidence.gap('gain.gap', gain)} at {n} digits, and {evidence.gap('far.gap', gain_far)} at"
-    f" {far}. An unplanned analysis that pairs the seeds gives"
-    f" {evidence.gap('paired', gain_paired)} at the former.",
-)
-page.verdict(
-    "compute",
-    evidence.gain(over_twice, 0.233),
-    "The gain survives a baseline with twice the compute",
-    "Its summary claims this at 20 digits, where the control had not finished. At 16 digits, one of"
-    " two such baselines learns.",
-    f"One-pass training less that baseline: {evidence.gap('longer.gap', over_twice)} at {n} digits,"
-    f" and {evidence.gap('longer.far.gap', over_twice_far)} at {far}.",
-)
-
-# %% jupyter={"source_hidden": true}
-page.prose("""
-Intervals are 95% $t$ intervals. Unless we say otherwise, the rest is at {{digits}} digits. We
-fixed that length beforehand, on other seeds and on validation sums, as the one at which the
-baseline sometimes learns.
-
-## Is it the mass?
-
-If the fully masked state is what counts, accuracy should follow its share of training.
-*Any-budget* training draws a $K$ from 1, 2, 4, …, {{most.K}} for each example and tells the
-model, so that {{mass.any}} of its examples are fully masked.
-""")
-
-# %% tags=["hide-input"]
-Ks = 2 ** np.arange(experiment.BUDGETS)
-diluted = np.mean([np.mean((np.arange(1, K + 1) / K) ** (n + 1)) for K in Ks])
-masses = {f"mass {mass}": mass for mass in experiment.MASSES}
-masses |= {"uniform": 1 / (n + 2), "any budget": diluted, "matched": 1}
-by_mass = sorted(masses, key=masses.get)
-rises = (np.diff([accuracy(trained(name)).mean() for name in by_mass]) >= 0).all()
-
-none, half = right(trained("mass 0")), right(trained("mass 0.5"))
-all_of_it, half_of_it = compare(matched, none, OBJECTIVE), compare(half, none, OBJECTIVE)
-over_any = compare(matched, right(trained("any budget")), [OBJECTIVE, "recipe.model.budgets"])
-
-# %% tags=["remove-input"]
-page.setting("most.K", Ks[-1])
-page.computed("mass.any", diluted, ".0%")
-rows = {}
-for name in by_mass:
-    share = f"{masses[name]:.0%}"
-    rows[share if name.startswith("mass") else f"{name}, {share}"] = trained(name), ONE
-dots(
-    rows,
-    f"One-pass accuracy {page.says('rises', rises, 'rises', 'does not rise')} steadily with the"
-    " share of training examples that are fully masked, which labels each row. Of the models that"
-    " never see that state, {{none.learned}} learned to decode from it.",
-    "Exact match of each seed, for each share of fully masked examples.",
-)
-page.verdict(
-    "mass",
-    evidence.gain(all_of_it, 0.233),
-    "The cause is the mass on the fully masked state",
-    "Given as the cause, and not varied.",
-    f"From none to all of the mass gains {evidence.gap('whole.gap', all_of_it)}; to half of it,"
-    f" {evidence.gap('half.gap', half_of_it)}.",
-)
-page.verdict(
-    "any-budget",
-    evidence.gain(over_any, 0.233),
-    "Any-budget training dilutes the signal and fails",
-    f"{page.quoted('any.reported', '0.0% against 99.9%')}.",
-    "It does not always fail: {{any.learned}} of {{seeds}} seeds learn. Matched training"
-    f" leads by {evidence.gap('any.gap', over_any)}.",
-)
-
-# %% [markdown]
-# ## Can decoding make up for it?
-#
-# If the baseline could add, and only failed to do it in parallel, then one digit a pass would
-# rescue it, in some order or other.
-
-# %% tags=["hide-input"]
 orderings = {name.replace("_", " "): how for name, how in experiment.orderings(n).items()}
 orderings["units first"] = orderings.pop("left to right")
 baseline = trained("uniform")
@@ -273,46 +335,75 @@ best = orderings[best_name]
 # The same models, decoded in two ways, are paired.
 on_random = compare(right(baseline, best), uniform, DECODING, paired=True)
 on_chains = compare(right(baseline, best, True), right(baseline, ONE, True), DECODING, paired=True)
-left = compare(matched, right(baseline, best), [OBJECTIVE, DECODING])
 worse = compare(matched, right(trained("matched"), SEQUENTIAL), DECODING, paired=True)
 
 failed = rescued = 0
-for digits in experiment.lengths(scale):
-    runs = trained("uniform", digits=digits)
+for length in experiment.lengths(scale):
+    runs = trained("uniform", digits=length)
     fails = accuracy(runs) < LEARNED
     failed += fails.sum()
-    rescued += (fails & (accuracy(runs, FixedPasses(digits + 1)) >= LEARNED)).sum()
+    rescued += (fails & (accuracy(runs, FixedPasses(length + 1)) >= LEARNED)).sum()
+
 
 # %% tags=["remove-input"]
-rows = {"uniform, one pass": (trained("uniform"), ONE)}
-rows |= {f"uniform, {name}": (trained("uniform"), how) for name, how in orderings.items()}
-for name in ("any budget", "matched"):
-    for K in experiment.passes(n):
-        rows[f"{name}, {figures.plural(K, 'pass')}"] = trained(name), FixedPasses(K)
+def dots(name, rows, caption, alt):
+    """A row for each arm, given as its runs and its decoding, on both kinds of sum."""
+    fig, axes = plt.subplots(1, 2, figsize=(7, 0.8 + 0.27 * len(rows)), sharey=True, sharex=True)
+    for ax, (chained, title) in zip(axes, KINDS.items(), strict=True):
+        figures.seeds(ax, list(rows), [100 * accuracy(*row, chained) for row in rows.values()])
+        ax.set(title=title, xlabel="right, %", xlim=(-3, 103))
+    page.figure(fig, f"{caption} Dots are seeds, and ticks their means.", alt, name)
+
+
+rows = {"one pass": (baseline, ONE)} | {name: (baseline, how) for name, how in orderings.items()}
 dots(
+    "orders",
     rows,
-    "First the baseline under each rule, with up to a pass a digit. Given passes, a few seeds that"
-    " were trained on partial answers get nearly all long chains. No one-pass model does.",
+    "The uniform model under each decoding rule, with up to one pass a digit. On random sums the"
+    " seed matters far more than the rule.",
     "Exact match of each seed, for each way of decoding.",
 )
 page.verdict(
     "orderings",
-    evidence.gain(left, 0.233),
-    "No order of decoding closes the gap",
+    evidence.no_gain(on_random, 0.233),
+    "On random sums, no order of decoding makes up for uniform training",
     "Every rule stays within a point of one pass. Units first was not tried.",
-    f"The best of {len(orderings)}, {best_name}, gains"
-    f" {evidence.gap('ordered.random.gap', on_random)} on random sums, and leaves a gap of"
-    f" {evidence.gap('left.gap', left)}. On long chains it gains"
-    f" {evidence.gap('ordered.chains.gap', on_chains)}.",
+    f"The best of {len(orderings)} rules, {best_name}, gains"
+    f" {evidence.gap('ordered.random.gap', on_random)} on random sums. Closing the gap would take"
+    f" the {page.quoted('gap.reported', '23')} that the study reports at 12 digits. On long chains"
+    f" it gains {evidence.gap('ordered.chains.gap', on_chains)}.",
 )
 total = len(seeds) * len(experiment.lengths(scale))
 page.verdict(
     "learning",
     "reproduced" if 2 * rescued < failed else "not reproduced",
-    "The baseline fails to learn, rather than to parallelise",
+    "When the uniform model fails, it has not learned to add: more passes do not rescue it",
     "Beyond 16 digits it scores nothing, even at one digit a pass.",
-    f"Over all lengths, {page.recorded('failed', failed)} of its {total} runs fail in one pass. One"
+    f"After {first.run.steps:,} steps, on {min(experiment.lengths(scale))} to"
+    f" {max(experiment.lengths(scale))} digits, {page.recorded('failed', failed)} of its {total}"
+    " runs fail in one pass. One"
     f" digit a pass, by confidence, rescues {page.recorded('rescued', rescued)}.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## The price of matching
+
+A model that has only seen fully masked answers does not know what to do with a partial one. So more
+passes make it worse ({{figure.passes}}).
+""")
+
+# %% tags=["remove-input"]
+rows = {}
+for name in ("uniform", "any budget", "matched"):
+    for K in experiment.passes(n):
+        rows[f"{name}, {figures.plural(K, 'pass')}"] = trained(name), FixedPasses(K)
+dots(
+    "passes",
+    rows,
+    "More passes harm the matched model. They can help the two that were trained on partial"
+    " answers, above all on long carry chains.",
+    "Exact match of each seed, for three objectives and four numbers of passes.",
 )
 page.recorded("worse", 100 * worse.difference, ".0f")
 page.verdict(
@@ -324,19 +415,57 @@ page.verdict(
 )
 
 # %% jupyter={"source_hidden": true}
-page.prose(r"""
-## How deep must it be?
+page.prose("""
+## Further checks
 
-A carry that ripples needs a layer a digit, and one that looks ahead needs $\log n$. A random sum
-cannot tell them apart, since its longest chain is itself about $\log n$. So half of these models'
-training sums are long chains, and they have learned only if they get {{enough}} of both kinds.
-That mix can help on random sums too, so the counts are not those of the first figure.
+### Accuracy after a fixed number of steps
+
+The study compares accuracy after a fixed training, and {{figure.fixed}} does the same. At
+{{digits}} digits, {{matched.learned}} of {{seeds}} matched seeds learn, and {{uniform.learned}}
+uniform ones. With twice the steps, {{twice.learned}} uniform seeds learn.
+""")
+
+# %% tags=["hide-input"]
+TWICE, far = experiment.TWICE, experiment.beyond(scale)
+COUNTED = {"twice": TWICE, "uniform": "uniform", "matched": "matched"}
+learned = {key: (accuracy(trained(name)) >= LEARNED).sum() for key, name in COUNTED.items()}
+
+# %% tags=["remove-input"]
+rows = {}
+for length in experiment.lengths(scale):
+    names = ["uniform", TWICE, "matched"] if length in (n, far) else ["uniform", "matched"]
+    for name in names:
+        rows[f"{length} digits, {name}"] = trained(name, digits=length), ONE
+    if length == n:
+        for mass in experiment.MASSES:
+            rows[f"{n} digits, {mass:.0%} fully masked"] = trained(f"mass {mass}"), ONE
+dots(
+    "fixed",
+    rows,
+    "In one pass, most seeds get nearly all random sums or nearly none. Even those that have"
+    " learned fail on most long chains, which training hardly ever shows them.",
+    "Exact match of each seed, for each objective and length.",
+)
+for key, count in learned.items():
+    page.recorded(f"{key}.learned", count)
+page.setting("gain", evidence.gap("paired", gain))
+
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+Matched training leads by {{gain}}. The width of that interval is the reason for the race.
+
+### How deep must it be?
+
+A circuit that passes a carry along needs a layer for each of $n$ digits, and one that looks ahead
+needs only $\log n$. Random sums cannot tell them apart, since their longest chain is itself about
+$\log n$. So we train on a mix that is half long chains. A model has now learned only if it gets
+{{enough}} of both kinds ({{table.depth}}).
 """)
 
 # %% tags=["hide-input"]
 deep = {
-    (digits, depth): [results[experiment.deep(depth, digits, scale, each)] for each in seeds]
-    for digits in experiment.SHORTER
+    (length, depth): [results[experiment.deep(depth, length, scale, each)] for each in seeds]
+    for length in experiment.SHORTER
     for depth in experiment.DEPTHS
 }
 able = {  # seeds that learn both kinds of sum
@@ -345,37 +474,34 @@ able = {  # seeds that learn both kinds of sum
 }
 stacks = {depth: layers for depth, (layers, loops) in experiment.DEPTHS.items() if loops == 1}
 least_layers = []
-for digits in experiment.SHORTER:
-    enough = [layers for depth, layers in stacks.items() if able[digits, depth] > len(seeds) / 2]
+for length in experiment.SHORTER:
+    enough = [layers for depth, layers in stacks.items() if able[length, depth] > len(seeds) / 2]
     least_layers.append(min(enough, default=np.inf))
 shortest, *_, longest = experiment.SHORTER
 is_known = np.isfinite(least_layers).all()
 grows_slowly = is_known and least_layers[-1] / least_layers[0] < longest / shortest
 
-one, looped, stacked = (
-    right(deep[longest, depth]) for depth in ("1 layer", "1 layer, 3 loops", "3 layers")
-)
-loops_over_one = compare(looped, one, "recipe.model")
+looped, stacked = (right(deep[longest, depth]) for depth in ("1 layer, 3 loops", "3 layers"))
 stack_over_loops = compare(stacked, looped, "recipe.model")
 
 # %% tags=["remove-input"]
-dots(
-    {f"{digits} digits, {depth}": (runs, ONE) for (digits, depth), runs in deep.items()},
-    "One pass of the matched model, by length and depth. A chain leaves few places to add, so a"
-    " model can get the chains and still fail on random sums.",
-    "Exact match of each seed, for each length and depth.",
-)
 rows = []
 for depth, (layers, loops) in experiment.DEPTHS.items():
     counts = [
         page.recorded(f"able.{d}.{layers}x{loops}", able[d, depth]) for d in experiment.SHORTER
     ]
     rows.append((depth, *counts))
-page.table(("Seeds that learn", *(f"{digits} digits" for digits in experiment.SHORTER)), rows)
+page.table(
+    ("Model", *(f"{length} digits" for length in experiment.SHORTER)),
+    rows,
+    "Seeds of {{seeds}} that learn, with matched training. Deeper models learn long sums more"
+    " often.",
+    name="depth",
+)
 page.verdict(
     "depth",
     "reproduced" if grows_slowly else evidence.INCONCLUSIVE,
-    "The depth needed grows more slowly than n",
+    "The depth that addition needs grows more slowly than the number of digits",
     f"{page.quoted('depth.reported', '2, 2, 3')} layers at 4, 8 and 16 digits, read as log n.",
     f"{page.recorded('least', least_layers)} layers, for more than half of the seeds. These"
     " lengths cannot tell log n from a constant."
@@ -383,7 +509,6 @@ page.verdict(
     else "At some length, no depth learns with most seeds.",
 )
 page.setting("stacked", evidence.gap("stacked.gap", stack_over_loops))
-page.setting("looped", evidence.gap("looped.gap", loops_over_one))
 page.concludes(
     "loops.lag",
     able[shortest, "1 layer, 3 loops"] >= able[shortest, "3 layers"] - 1
@@ -393,59 +518,79 @@ page.concludes(
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The study did not try loops. {{loops.lag}}
-On random sums of the greatest length, three loops lead a single loop by
-{{looped}}, and three distinct layers lead three loops by {{stacked}}.
+The study did not try loops here. {{loops.lag}} On the longest random sums, three distinct layers
+lead three loops of one layer by {{stacked}}.
 
-## A failure can be faked
+### A learning rate can fake a failure
 
-The study nearly reported that its method fails on long sums, and found that its learning rate was
-the cause. We try the same mistake: three times the rate, without and with eight times the
-warm-up.
+The study nearly reported that its method fails on long sums, and then found that its learning rate
+was too high. {{figure.rate}} repeats that mistake, with three times our rate. It also tries the
+study's remedy, a warm-up that is eight times as long.
 """)
 
 # %% tags=["hide-input"]
-arms = {"the chosen rate": "matched", "three times it": experiment.HOT}
-arms |= {"and a longer warm-up": experiment.WARMED}
-hot = right(trained(experiment.HOT))
-cost = compare(matched, hot, "lr")
-warmed = compare(right(trained(experiment.WARMED)), hot, "warmup")
+more_seeds = experiment.seeds(scale, seed, experiment.RATE_SEEDS)
+chosen, hot, warmed = map(
+    by_seed(results, experiment.train, scale, more_seeds),
+    ("matched", experiment.HOT, experiment.WARMED),
+)
+cost = compare(right(chosen), right(hot), "lr", paired=True)
+given_back = compare(right(warmed), right(hot), "warmup", paired=True)
 
 # %% tags=["remove-input"]
-page.recorded("by.rate", [accuracy(trained(name)).mean() for name in arms.values()], ".0%")
+page.setting("rate.seeds", len(more_seeds))
 dots(
-    {label: (trained(name), ONE) for label, name in arms.items()},
-    "With nothing changed but its learning rate and warm-up, the matched model's mean on random"
-    " sums in one pass is, from the top, {{by.rate}}.",
+    "rate",
+    {
+        "the chosen rate": (chosen, ONE),
+        "three times it": (hot, ONE),
+        "and a longer warm-up": (warmed, ONE),
+    },
+    "The matched model in one pass, over {{rate.seeds}} seeds, with only its learning rate and"
+    " warm-up changed.",
     "Exact match of each seed, for three schedules of the learning rate.",
 )
 page.verdict(
     "rate",
-    evidence.both(evidence.gain(cost, 0.527), evidence.gain(warmed, 0.527)),
-    "A learning rate or a warm-up alone can fake a method's failure",
-    f"Three times the rate costs {page.quoted('hot.reported', '52.7')} points, and a longer warm-up"
-    " restores them.",
-    f"The chosen rate leads by {evidence.gap('hot.gap', cost)}. The longer warm-up gives back"
-    f" {evidence.gap('warmed.gap', warmed)}.",
+    evidence.gain(cost, 0.527),
+    "Too high a learning rate can fake a method's failure",
+    f"Three times the rate costs {page.quoted('hot.reported', '52.7')} points.",
+    f"It costs {evidence.gap('hot.gap', cost)}.",
+)
+page.verdict(
+    "warm-up",
+    evidence.gain(given_back, 0.527),
+    "A longer warm-up makes up for too high a rate",
+    "It restores those points.",
+    f"It gives back {evidence.gap('warmed.gap', given_back)}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ## Limits
 
-- With seeds this far apart, {{seeds}} of them find only a very large effect, and three can show
-  all against none by chance. A $t$ interval is rough for such outcomes, and may pass 100 points.
-- Our models are far smaller than the study's and train for seconds, so our edge is at fewer
-  digits. They are told each digit's place value; the study's have rotary positions.
-- Our matched arm runs the model once a step. The study's runs it twice, so twice the steps is a
-  fair control there, and a generous one here.
-- The learning rate is {{rates}} of three for the baseline, and every arm inherits it.
+- The race is at one length, the one at which uniform training sometimes learns in {{steps}} steps.
+  We chose it on other seeds. The study's gap widens with the length, and so may ours.
+- We designed the race after seeing the wide intervals at a fixed number of steps. Its runs are new,
+  but ten of them start from the same seeds.
+- The race keeps the learning rate constant, and scores a running average of the weights on
+  validation sums.
+- Our models are far smaller than the study's. They stop learning reliably at 12 digits, and the
+  study's at about 20. Ours are told each digit's place value, where the study's have rotary
+  positions.
+- Our matched training calls the model once a step. The study's calls it twice, so twice the steps
+  is a fair control there, and a generous one here.
+- Where each seed scores nearly nothing or nearly everything, an interval is rough, and may pass 100
+  points.
+- The learning rate is {{rates}} of three for uniform training, and every other objective inherits
+  it.
 - A depth that fails in this many steps may succeed in more.
 
 ## Try this
 
 ```bash
 recdiff run schedules -p chains true
+recdiff run schedules -p digits 8
 recdiff run schedules -p passes 13 -p seed 2
 recdiff run schedules -p scale quick
 ```

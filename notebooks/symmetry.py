@@ -17,19 +17,18 @@
 from recdiff_book.paper import page
 
 page.prose("""
-**How little training does a good learned Sudoku solver need?** About {{minutes}} minutes of one
-core. A looped denoiser of {{parameters}} parameters then solves {{minimal.solved}} of
-{{minimal.size}} fresh [minimal puzzles](saturation.ipynb). The study {cite:p}`study2026` reports
-{{minimal.rival}} on its own minimal puzzles, and we count its training at {{ratio}} times our
-FLOPs. That ratio includes our optimiser and our data. Against a plain transformer with that
-optimiser, our model reaches {{early.solved}} with {{early.ratio}} times fewer FLOPs than take the
-plain one to {{plain.long}}. Those two differ in their symmetry, wiring, carried state, guesses,
-restarts and data, and we do not know how the saving divides among them.
+**How little training does a good learned Sudoku solver need?** The [looped
+transformer](recursion.ipynb) is told each cell's row, column and box, but must learn what they
+imply, and that the digits are interchangeable. Here we build the board's structure into the
+network, and let it take back its guesses.
 
-Our model has a large advantage: it is wired by Sudoku's constraints, which the study's model must
-find. What each group of cells has to satisfy is left to learn. While it decodes it consults no
-solver, checker or answer, and it halts on its own confidence. Here it is, running in your browser.
-A *doubted* guess is one that it now rates under a half.
+After {{early.seconds}} seconds of training on one core, this network of {{parameters}} parameters
+solves {{early.solved}} of [minimal puzzles](saturation.ipynb). The transformer needs
+{{early.ratio}} times that compute to reach {{plain.long}} ({{figure.compute}}). The two differ in
+several ways at once, and we do not know how the saving divides among them.
+
+After {{minutes}} minutes of training, it solves {{minimal.solved}} of {{minimal.size}} puzzles, if
+it may take up to {{most}} loops on each.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -51,7 +50,7 @@ import torch
 
 from recdiff_book.experiments import by_seed, recursion
 from recdiff_book.experiments import symmetry as experiment
-from recdiff_book.paper import evidence, figures
+from recdiff_book.paper import diagrams, evidence, figures
 from recdiff_book.steppers.solver import SolverStepper
 from recdiff_core.api import MASK, Revising, arm, compare, gather
 from recdiff_core.diffusion.rules import entropy
@@ -75,6 +74,27 @@ solvers, tests = trained("symmetric"), experiment.tests(scale)
 chosen = experiment.SHIPPED if scale == "book" else 0
 model, record, R = solvers[chosen].model(), solvers[chosen].record, experiment.SOLVER.model.loops
 
+reported = recursion.train("looped, long", "paper", 0)
+with flop_counter() as counter:
+    reported.recipe.build().unroll(torch.full((1, 81), MASK))
+theirs = 3 * counter.get_total_flops() * reported.recipe.batch * reported.steps
+
+
+def accuracy(runs, test):
+    return [run.outcomes(test)["solved"].mean() for run in runs]
+
+
+def petaflops(runs):
+    return np.mean([run.record["cost"]["flops"] for run in runs]) / 1e15
+
+
+by_length = [*(trained("symmetric", steps=steps) for steps in experiment.BUDGETS), solvers]
+our_shares = [accuracy(runs, experiment.brief(scale)) for runs in by_length]
+EARLY = 2  # the length that the text speaks of
+plain = [list(gather(row).values()) for row in experiment.plain()]
+(plain_test,) = experiment.plain()[0][0].evaluations
+plain_shares = [accuracy(runs, plain_test) for runs in plain]
+
 # %% tags=["remove-input"]
 page.recorded("parameters", record["parameters"])
 page.timing("minutes", record["cost"]["cpu_seconds"] / 60)
@@ -83,38 +103,89 @@ page.setting("seeds", len(seeds))
 page.setting("R", R)
 page.setting("life", decoding.life)
 page.setting("few", experiment.FEW_LOOPS)
+page.computed("theirs", theirs / 1e15, ".0f")
+page.recorded("ours", record["cost"]["flops"] / 1e15, ".3f")
+page.recorded("ratio", theirs / record["cost"]["flops"], ",.0f")
+page.recorded("early.solved", np.mean(our_shares[EARLY]), ".0%")
+page.timing("early.seconds", by_length[EARLY][0].record["cost"]["cpu_seconds"])
+for budget, shares in zip(("short", "long"), plain_shares, strict=True):
+    page.recorded(f"plain.{budget}", np.mean(shares), ".0%")
+page.recorded("early.ratio", petaflops(plain[-1]) / petaflops(by_length[EARLY]), ".0f")
+page.setting("plain.loops", plain_test.decoding.K * plain[0][0].run.recipe.model.loops)
+
+fig, ax = plt.subplots(figsize=(7, 2.8))
+figures.curve(ax, list(map(petaflops, by_length)), our_shares, "our solver")
+figures.curve(ax, list(map(petaflops, plain)), plain_shares, "looped transformer", "s")
+ax.plot(theirs / 1e15, 0.997, "*", color=figures.INK, markersize=9, label="the study, as reported")
+ax.set(xscale="log", xlabel="training PFLOP")
+figures.percent(ax, "minimal puzzles solved")
+ax.legend(loc="lower right")
+page.figure(
+    fig,
+    "Our solver needs far less training than a looped transformer. Compute is the FLOPs of matrix"
+    " products, forward and backward. A puzzle gets at most {{few}} loops of our solver here, or"
+    " {{plain.loops}} of the transformer. Small dots are seeds.",
+    "Accuracy against training FLOPs on a log scale. Our solver's curve lies far to the left.",
+    name="compute",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Here is the solver, running in your browser. While it decodes it consults no search, checker or
+answer, and it halts on its own confidence. A *doubted* guess is one to which it now gives a
+probability under a half.
+""")
+
+# %% tags=["remove-input"]
 SolverStepper(model, decoding=decoding)
 
-# %% [markdown]
-# ## A state for each cell and digit
-#
-# Rename the digits of a puzzle, swap two rows within a band of boxes, swap two bands or transpose,
-# and the solution changes in the same way. A transformer has to learn each of those from examples.
-# We build them in, as SE-RRM does for the digits {cite:p}`freinschlag2026`.
-#
-# The state $h$ has a vector for each of the 729 pairs of a cell and a digit. No pair has an
-# embedding of its own. Its input $e$ says only whether the cell is blank, given or guessed, and
-# whether with this digit. A layer sums messages over the four groups that a pair belongs to: its
-# digit in its row, in its column and in its box, and the digits of its cell. Those are the groups
-# that Sudoku's rules speak of. That each holds exactly one true pair is left to learn. Rows and
-# columns share their $W_g$.
-#
-# $$\begin{aligned} u &= h + e, \qquad m = \tfrac14 \mathrm{relu}(W u), \\
-# z &= W_u u + \textstyle\sum_g W_g \sum_{j \in g} m_j, \\
-# h &\leftarrow \mathrm{norm}\big(u + W_o\, \mathrm{relu}(z)\big). \end{aligned}$$
+# %% jupyter={"source_hidden": true}
+page.prose(r"""
+## A state for each cell and digit
+
+Sudoku has many symmetries. Rename the digits of a puzzle, swap two rows that pass through the same
+boxes, or transpose it, and the solution changes in the same way. We build these in, as
+{cite:t}`freinschlag2026` do for the digits.
+
+The network keeps a vector $h$ for each of the 729 *pairs* of a cell and a digit. No pair has an
+embedding of its own. Its input $e$ says only whether the cell is blank, given or guessed, and
+whether with this digit.
+
+Each pair belongs to four *groups*: its digit in its row, in its column and in its box, and the nine
+digits of its cell. A layer sums messages $m$ over each group $g$ ({{figure.messages}}), and feeds
+the sums to a small MLP:
+
+$$\begin{aligned} u &= h + e, \qquad m = \tfrac14 \mathrm{relu}(W u), \\
+z &= W_u u + \textstyle\sum_g W_g \sum_{j \in g} m_j, \\
+h &\leftarrow \mathrm{norm}\big(u + W_o\, \mathrm{relu}(z)\big). \end{aligned}$$
+
+This is a large advantage, since those are the very groups that Sudoku's rules speak of. What is
+left to learn is that each holds exactly one true pair, and what follows from that.
+""")
+
+# %% tags=["remove-input"]
+page.figure(
+    diagrams.messages(),
+    "What one pair of a cell and a digit hears. Every pair sends a message, and each hears"
+    " the sums over its four groups. All 729 pairs share the same weights.",
+    "A Sudoku grid with one cell's row, column and box in colour, and a column of its nine"
+    " digits. Four sums lead to the new state.",
+    name="messages",
+)
 
 # %% tags=["remove-input"]
 page.source(symmetric.Layer.forward)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-A loop is two such layers, and a pass is {{R}} loops. A sum has no order, so the symmetries hold
-to rounding error, trained or not:
+A loop is two such layers, and a pass is {{R}} loops. Rows and columns share their weights, and a
+sum has no order. So the symmetries hold whether the network is trained or not. Here we shuffle a
+puzzle, and compare the outputs:
 """)
 
 # %%
 puzzle = generate(1, seed).puzzles
-rows = np.array([5, 3, 4, 0, 2, 1, 8, 7, 6])  # two bands swapped, and rows within each band
+rows = np.array([5, 3, 4, 0, 2, 1, 8, 7, 6])  # rows move, and boxes stay whole
 cells = np.arange(81).reshape(9, 9)[rows].T.ravel()  # and transposed
 names = np.array([3, 0, 8, 1, 6, 2, 7, 5, 4])
 x = torch.tensor(tokens(puzzle))
@@ -127,14 +198,18 @@ page.says("equivariant", error < 1e-9, "agree to nine decimal places", "differ")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The logits of the moved board and the moved logits {{equivariant}}.
+The logits for the shuffled board and the shuffled logits {{equivariant}}.
 
 ## The failure: it hedges
 
-The model keeps its state from pass to pass, so it can think for as long as we let it. Trained for
-{{short}} steps to do only that, it solves {{no-guesses.0.mean}} of minimal puzzles. On the rest
-it is still unsure after {{few}} loops. Cross-entropy rewards a model for hedging where it cannot
-work out the answer. A guess can break that deadlock.
+The network keeps its state from pass to pass, so it can think for as long as we let it. Suppose
+that it only thinks, and never writes a digit down. After {{short}} steps of training it then solves
+{{no-guesses.0.mean}} of minimal puzzles.
+
+On the rest it is still unsure after {{few}} loops. Cross-entropy rewards a model for spreading its
+probability where it cannot work out the answer, so it settles between the candidates. A guess can
+break that deadlock ({{figure.hedging}}). So can much longer training on these puzzles, but not on
+the hardest.
 """)
 
 # %% tags=["hide-input"]
@@ -190,23 +265,26 @@ axes[1].set(xlabel="loops", ylabel="cells, by first guess", yticks=[], xlim=0)
 axes[1].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 page.figure(
     fig,
-    "Left: the puzzles among a hundred on which the model without guesses stalls (grey). A model"
-    " with the same budget and revisable guesses (green) mostly becomes sure of them; its entropy"
-    " jumps where it starts afresh. Right: the second model's guesses on one of them, each from"
-    " when it is made until it is withdrawn or the model halts.",
+    "Guesses turn lasting doubt into an answer. Left: each line is a puzzle on which a model"
+    " without guesses stalls. With guesses the entropy mostly falls to zero, and jumps at a"
+    " restart. Right: the guesses on one puzzle, each from when it is made until it is withdrawn"
+    " or the model halts.",
     "Left, entropy against loops: grey lines stay high and green ones fall to zero. Right, bars for"
     " right and wrong guesses against loops.",
+    name="hedging",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ## The fix: guesses that can be withdrawn
 
-After each pass the policy samples a digit for a few unsure cells. The model sees those marked as
-guesses, and goes on predicting every cell that is no clue. A guess is remasked when the model
-stops believing it, or by chance. If a *life* of {{life}} passes brings no answer, the decode
-starts afresh. Remasking at inference is known from ReMDM {cite:p}`wang2025`; here the model
-trains with it.
+After each pass we sample a digit for a few unsure cells, from the network's own prediction. The
+network sees those digits marked as guesses, and goes on predicting every cell that is not a clue. A
+guess is masked again when the network stops believing it, or by chance. {cite:t}`wang2025` also
+mask tokens again while decoding; our network is trained that way too.
+
+If {{life}} passes bring no answer, the decode *restarts* from the clues. The code calls that number
+`life`.
 """)
 
 # %% tags=["remove-input"]
@@ -214,10 +292,12 @@ page.source(Revising.step, Revising.withdraw, Revising.places_to_guess, Revising
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Training follows the model's own decodes, as in LDT {cite:p}`davis2026`. A pool of boards advances
-one pass for each optimiser step, with the gradient through that pass alone. One detail matters. A
-sample from the model's own belief tells it nothing, so it could learn to ignore its guesses. In
-training we therefore replace {{hints}} of them by the true digit.
+The network trains on its own decodes, as in {cite:t}`davis2026`. We keep a pool of boards that
+are part of the way to a solution. Each training step takes them one pass further, and the gradient
+flows through that pass alone.
+
+One detail matters. A guess that is drawn from the network's own belief tells it nothing new, so it
+could learn to ignore guesses. In training we therefore replace {{hints}} of them by the true digit.
 """)
 
 # %% tags=["remove-input"]
@@ -226,17 +306,17 @@ page.source(GuessingRecipe.step)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-It trains only on puzzles that we made: generated ones that singles cannot finish, and three
-tiers, *few clues*, *hard* and *hardest*, that were bred by changing a clue at a time. The last
-two were bred for *resistance*: try each candidate, apply the simple rules, and count the tries
-that decide nothing for each one that decides something. Separate lineages give the validation
-puzzles, on which every setting was chosen.
+We made all of its training puzzles. Most are random ones that singles cannot finish. The rest were
+*bred*: we changed one clue at a time, and kept a change if it left fewer clues or a harder puzzle.
+Validation puzzles were made in the same ways from other starting points, and every setting was
+chosen on them.
 
 ## Results
 
-Each of {{seeds}} seeds takes {{steps}} steps. A puzzle gets at most {{most}} loops, the study's
-budget. RRN's set is that of Recurrent Relational Networks; the last two are [public
-collections](../book/reference/data.md) of very hard puzzles.
+{{table.results}} has {{seeds}} seeds, each trained for {{steps}} steps. A puzzle gets at most
+{{most}} loops, as in the study {cite:p}`study2026`. RRN's test set is that of Recurrent Relational
+Networks {cite:p}`palm2018`. The last two rows, top1465 and the hardest of a players' forum, are
+[public collections](../book/reference/data.md) of very hard puzzles.
 """)
 
 
@@ -275,9 +355,9 @@ def within(budget, name):
 page.says("chosen", best_seed == chosen, "the best", "not the best")
 page.setting("most", most_loops, ",")
 RIVALS = {
-    "minimal": ("fresh minimal puzzles", "99.70%", "the study, on its own minimal puzzles"),
-    "rrn": ("RRN's test set", "99.5%", "Recurrent Transformer, on RRN's training set"),
-    "seventeen": ("those with 17 clues", "96.7%", "Recurrent Transformer and RRN, likewise"),
+    "minimal": ("fresh minimal puzzles", "99.70%", "the study, on its own set"),
+    "rrn": ("RRN's test set", "99.5%", "Recurrent Transformer"),
+    "seventeen": ("those with 17 clues", "96.7%", "Recurrent Transformer and RRN"),
     "top1465": ("top1465", "", ""),
     "forum-hardest": ("the forum's hardest", "", ""),
 }
@@ -297,15 +377,20 @@ for name, (label, rival, source) in RIVALS.items():
                 rival and f"{page.quoted(f'{name}.rival', rival)}: {source}",
             )
         )
-header = "Solved, by seed", "Within 64 loops", "Mean loops", "Published result, and training data"
-page.table(("Test set", *header), rows)
+header = "Solved, by seed", "Within 64 loops", "Mean loops", "Published"
+page.table(
+    ("Test set", *header),
+    rows,
+    "The solver gets all but the very hardest puzzles. The size of each set is in brackets.",
+    name="results",
+)
 page.recorded("halts", has_halted.sum())
 page.recorded("halts.wrong", (has_halted & ~pooled["solved"]).sum())
 page.setting("shipped", chosen)
 page.says(
     "at.their.cost",
-    "seventeen" in outcomes and within(64, "seventeen") < 0.967,
-    "At that cost they are ahead on 17 clues.",
+    "rrn" in outcomes and within(64, "seventeen") < 0.967 and within(64, "rrn") < 0.995,
+    "At that cost they are a little ahead of ours.",
     "",
 )
 page.verdict(
@@ -315,108 +400,57 @@ page.verdict(
     "{{minimal.rival}},"
     f" with {page.quoted('rival.parameters', '212,000')} parameters and no"
     " knowledge of the board.",
-    "{{minimal.seeds}}, with {{parameters}} parameters and the board's structure built in.",
+    "{{minimal.seeds}} by seed, but by another method: the board's structure is built in, and it"
+    " guesses. Our copy of the study's model, with far less training, solves {{plain.long}}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Seed {{shipped}} is {{chosen}} on validation puzzles, and is the one behind `recdiff sudoku solve
---method symmetric`. Of {{halts}} decodes that halted by themselves, {{halts.wrong}} were wrong. The
-published figures {cite:p}`palm2018,yang2023` are as the study quotes them. Those models do not
-guess, and take about 64 loops, so set them beside our mean within 64. {{at.their.cost}}
+The solver knows when it is done. Of {{halts}} decodes that halted by themselves, {{halts.wrong}}
+were wrong.
+
+The published models {cite:p}`palm2018,yang2023` train on RRN's puzzles, never guess, and take about
+64 loops. So a fair comparison is with our column for 64 loops. {{at.their.cost}} {{figure.loops}}
+shows accuracy at every limit.
 """)
 
 # %% tags=["hide-input"]
 budgets = np.unique(np.geomspace(R, most_loops, 40).astype(int) // R * R)
 solved_within = {name: [within(budget, name) for budget in budgets] for name in outcomes}
-grade = np.digitize(pooled["resistance"][0], (1, 3, 30))
-present = np.unique(grade)
-by_grade = {}
-for budget in (64, budgets[-1]):
-    in_time = pooled["solved"] & (pooled["loops"] <= budget)
-    by_grade[budget] = [in_time[:, grade == g].mean(1) for g in present]
 
 # %% tags=["remove-input"]
-fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+fig, ax = plt.subplots(figsize=(7, 3.2))
 for name, style in zip(RIVALS, ("-", "--", "-", "-.", ":"), strict=True):
     if name in solved_within:
-        axes[0].plot(budgets, solved_within[name], style, label=RIVALS[name][0])
-axes[0].plot(64, 0.967, "*", color=figures.GREEN, markersize=9, label="published, 17 clues")
-figures.log_axis(axes[0], [R * 4**i for i in range(6)], "loops allowed")
-figures.percent(axes[0], "boards solved")
-BINS = "under 1", "1 to 3", "3 to 30", "over 30"
-for budget, colour, marker in ((64, figures.GREY, "x"), (budgets[-1], figures.INK, "o")):
-    figures.curve(axes[1], present, by_grade[budget], f"in {budget:,} loops", marker, color=colour)
-axes[1].set_xticks(present, [f"{BINS[g]}\n({(grade == g).sum():,})" for g in present])
-axes[1].set_xlabel("resistance, and the number of puzzles")
-axes[1].legend(loc="lower left")
-figures.legend(fig, axes[0], 3)
+        ax.plot(budgets, solved_within[name], style, label=RIVALS[name][0])
+ax.plot(64, 0.967, "*", color=figures.GREEN, markersize=9, label="published, 17 clues")
+figures.log_axis(ax, [R * 4**i for i in range(6)], "loops allowed")
+figures.percent(ax, "boards solved")
+figures.legend(fig, ax, 3)
 page.figure(
     fig,
-    "Harder puzzles take more loops. The right panel pools the test sets.",
-    "Left, boards solved against loops for each test set. Right, boards solved against resistance.",
-)
-
-# %% [markdown]
-# ## What the training costs
-#
-# We count the FLOPs of matrix products, forward and backward. The plain transformer is the study's
-# [looped model at our scale](recursion.ipynb), tested on the same puzzles.
-
-# %% tags=["hide-input"]
-reported = recursion.train("looped, long", "paper", 0)
-with flop_counter() as counter:
-    reported.recipe.build().unroll(x)
-theirs = 3 * counter.get_total_flops() * reported.recipe.batch * reported.steps
-
-
-def petaflops(runs):
-    return np.mean([run.record["cost"]["flops"] for run in runs]) / 1e15
-
-
-ladder = [*(trained("symmetric", steps=steps) for steps in experiment.BUDGETS), solvers]
-ladder_shares = [solved(runs, experiment.brief(scale)).mean(1) for runs in ladder]
-EARLY = 2  # the rung that the text speaks of
-plain = [list(gather(row).values()) for row in experiment.plain()]
-(plain_test,) = experiment.plain()[0][0].evaluations
-plain_shares = [solved(runs, plain_test).mean(1) for runs in plain]
-
-# %% tags=["remove-input"]
-page.computed("theirs", theirs / 1e15, ".0f")
-page.recorded("ours", record["cost"]["flops"] / 1e15, ".3f")
-page.recorded("ratio", theirs / record["cost"]["flops"], ",.0f")
-page.recorded("early.solved", ladder_shares[EARLY].mean(), ".0%")
-page.recorded("early.flops", petaflops(ladder[EARLY]), ".3f")
-page.timing("early.seconds", ladder[EARLY][0].record["cost"]["cpu_seconds"])
-for budget, shares in zip(("short", "long"), plain_shares, strict=True):
-    page.recorded(f"plain.{budget}", shares.mean(), ".0%")
-page.recorded("early.ratio", petaflops(plain[-1]) / petaflops(ladder[EARLY]), ".0f")
-page.setting("plain.loops", plain_test.decoding.K * plain[0][0].run.recipe.model.loops)
-
-fig, ax = plt.subplots(figsize=(7, 2.8))
-figures.curve(ax, list(map(petaflops, ladder)), ladder_shares, "symmetric")
-figures.curve(ax, list(map(petaflops, plain)), plain_shares, "plain looped transformer", "s")
-ax.plot(theirs / 1e15, 0.997, "*", color=figures.INK, markersize=9, label="the study, as reported")
-ax.set(xscale="log", xlabel="training PFLOP")
-figures.percent(ax, "minimal puzzles solved")
-ax.legend(loc="lower right")
-page.figure(
-    fig,
-    "Our solver takes {{ours}} PFLOP. The study's takes {{theirs}}, or twice that if its"
-    " objective's second call of the model is counted. With {{early.flops}} PFLOP, or"
-    " {{early.seconds}} seconds, the symmetric model already solves {{early.solved}}. It gets at"
-    " most {{few}} loops a puzzle here, and the plain one {{plain.loops}}. Small dots are seeds.",
-    "Accuracy against training FLOPs on a log scale. The symmetric curve lies far to the left.",
+    "More loops solve more puzzles, and harder sets need far more. Each line is the mean of"
+    " {{seeds}} seeds.",
+    "Boards solved against loops allowed, with a rising line for each test set.",
+    name="loops",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
+The full solver's training takes {{ours}} PFLOP. We count {{theirs}} for
+the study's model, which is {{ratio}} times as much. That ratio is not the worth of the structure
+alone: it includes our optimiser and our harder training puzzles.
+
 ## What each ingredient is worth
 
-First we retrain with one ingredient taken out, for {{short}} steps. Without symmetry, the layers
-are transformer blocks of about the same FLOPs, with embeddings of row, column and box. With
-irrevocable guesses, training reveals only true digits, as in plain masked diffusion, and the
-decode thinks for half of its loops and then commits one cell a pass.
+{{table.training}} retrains the solver for {{short}} steps, in four variants:
+
+- *No symmetry* replaces our layers by transformer blocks of about the same FLOPs, and so loses the
+  wiring too.
+- *No carried state* starts every pass from the board alone.
+- *Irrevocable* is plain masked diffusion. Training reveals only true digits, and the decode thinks
+  for half of its loops and then commits one cell a pass.
+- *No guesses* is the model that hedges.
 """)
 
 # %% tags=["hide-input"]
@@ -449,15 +483,21 @@ for name in experiment.ARMS:
         page.recorded(f"{key}.{column}.mean", found.outcomes.mean(), ".0%")
     gap = evidence.gap(f"{key}.gap", change[name], "") if name in change else ""
     rows.append((name if name in change else "everything", shares[0], gap, shares[1]))
-page.table(("Trained with", "Minimal, by seed", "Change, in points", "Bred hard, by seed"), rows)
+page.table(
+    ("Trained with", "Minimal, by seed", "Change, in points", "Bred, by seed"),
+    rows,
+    "Boards solved within {{few}} loops, after training without one ingredient. The bred puzzles"
+    " are a hundred validation puzzles of middling difficulty.",
+    name="training",
+)
 page.best_rates(best, experiment.RATE)
 page.concludes(
     "architecture",
     worst_first[0] == "no symmetry"
     and minimal["no symmetry"].outcomes.mean() < 0.01
     and change["no symmetry"].high < 0,
-    "In this recipe a transformer solves nothing, though in its own it reaches {{plain.short}} and"
-    " {{plain.long}} at the two budgets above. An arm that never learns cannot measure what the"
+    "Trained in this way a transformer solves nothing, though as a diffusion model it reaches"
+    " {{plain.short}} after short training. An arm that never learns cannot measure what the"
     " symmetry is worth.",
 )
 page.says(
@@ -465,16 +505,22 @@ page.says(
     worst_first[-1] == "irrevocable"
     and irrevocable_on_bred.low < 0 < irrevocable_on_bred.high
     and len(seeds) > 1,
-    "The irrevocable recipe, which has no restarts either, loses least, and a hundred bred puzzles"
-    " cannot tell it from the full one.",
+    "Irrevocable guesses lose least, and on the bred puzzles we cannot tell them from ours.",
     "",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{architecture}} {{irrevocable.least}}
-Next we keep the full solver's weights, and change only how it decodes. Both tables allow {{few}}
-loops, and the bred puzzles are validation data.
+{{architecture}}
+
+{{irrevocable.least}}
+
+## Further checks
+
+### Other ways to decode
+
+{{table.decoding}} keeps the fully trained weights, and changes only how they are decoded. Its bred
+puzzles are our hardest.
 """)
 
 # %% tags=["hide-input"]
@@ -492,32 +538,34 @@ rows = {how: [how] for how in experiment.DECODINGS}
 for (how, source), shares in decoded.items():
     style = ".1%" if source == "minimal" else ".0%"
     rows[how].append(page.recorded(f"decoded.{how.replace(' ', '-')}.{source}", shares, style))
-page.table(("Decoded with", *COLUMNS.values())[: len(rows["revisable"])], rows.values())
+page.table(
+    ("Decoded with", *COLUMNS.values())[: len(rows["revisable"])],
+    rows.values(),
+    "Boards solved by each seed within {{few}} loops, when only the decoding changes.",
+    name="decoding",
+)
 page.concludes(
     "guesses.count",
     decoded["no guesses", "minimal"].mean() > 0.95 and gain("no guesses", "hardest") > 0,
     "After its longer training the solver can do without guesses on nearly all minimal puzzles."
-    " They count on the hardest.",
+    " Guesses matter on the hardest sets.",
 )
 page.says(
     "restarts",
     gain("no restarts", "hardest") > 0 > gain("no restarts", "forum-hardest"),
-    "With so few loops, restarts help on the puzzles that chose our settings, and cost a little on"
-    " the forum's.",
+    "With so few loops, restarts help on the bred puzzles, which chose our settings, and cost a"
+    " little on the forum's.",
     "",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 {{guesses.count}} {{restarts}}
-""")
 
-# %% jupyter={"source_hidden": true}
-page.prose("""
-## Other sizes
+### Other sizes of board
 
 No weight depends on the size of the board, so the same ones can be tried on sizes that they never
-saw. {{sizes}}
+saw ({{table.sizes}}). {{sizes}}
 """)
 
 # %% tags=["hide-input"]
@@ -536,16 +584,21 @@ for n, test in resized.items():
     boards = page.recorded(f"side.{n}", boards_right[n], ".1%")
     blanks = page.recorded(f"side.{n}.cells", blanks_right[n], ".1%")
     rows.append((f"{n}×{n} ({test.size})", boards, blanks))
-page.table(("Puzzles", "Boards solved, by seed", "Blanks right"), rows)
+page.table(
+    ("Puzzles", "Boards solved, by seed", "Blanks right"),
+    rows,
+    "The same weights on other sizes of board.",
+    name="sizes",
+)
 page.concludes(
     "sizes",
     min(boards_right[4].mean(), boards_right[6].mean()) > 0.9 and boards_right[16].mean() < 0.5,
     "They carry over to smaller boards, on minimal puzzles. They fail on 16×16, though singles"
-    " solve those puzzles, and the next chapter shows why.",
+    " solve those puzzles, and the next chapter mends that.",
 )
 
 # %% [markdown]
-# ## Search is still far faster
+# ### Search is still far faster
 
 # %%
 fresh = generate(10_000 if full else samples, seed + 1)
@@ -569,24 +622,28 @@ page.computed("loop.theirs", counter.get_total_flops() / reported.recipe.model.l
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The model has just solved {{live.solved}} of {{live.size}} fresh puzzles, and took about
-{{slower}} times as long a puzzle as our search, which solves them all. One of its loops costs
-{{loop.flops}} MFLOP, against {{loop.theirs}} for one of the study's. [The
+The solver has just got {{live.solved}} of {{live.size}} fresh puzzles. It took about {{slower}}
+times as long as our backtracking search, which solves them all. One of its loops costs
+{{loop.flops}} MFLOP, and one of the study's costs {{loop.theirs}}. [The
 manual](../book/reference/speed.md) has its speed.
 
 ## Limits
 
-- The model is told the board's structure, uses Muon, and trains on harder puzzles than the
-  study's. The ratio of FLOPs measures all of that together, and leaves out our pilot runs.
-- No arm separates the symmetry from the wiring of the groups, by which we get it.
+- Beside the looped transformer, our solver changes the wiring, the symmetry, the carried state, the
+  guesses, the restarts and the data. No arm separates the symmetry from the wiring by which we get
+  it.
+- Our compute leaves out our pilot runs. The study's would double if we counted the second call of
+  the model that its objective makes.
 - An early pilot of this design was scored on samples of the public sets. So we knew that the
   hardest needed harder training puzzles, though no setting was chosen on them.
-- Guessing with restarts is a kind of search, though the model alone judges it. Its accuracy grows
+- Guessing with restarts is a kind of search, though the network alone steers it. Its accuracy grows
   with the loops allowed, so compare at equal loops.
-- Its results on Sudoku-Extreme are in [the next chapter](transfer.ipynb), beside a better solver's.
-- Our hardest validation puzzles resist less than the forum's, so nothing was tuned at that level.
-- Each architecture's learning rate is {{rates}} of the same three, on a short run. The full
-  solver takes half of it.
+- Our hardest validation puzzles are easier than the forum's, so nothing was tuned at that level.
+  [The next chapter](transfer.ipynb) has a better solver for such puzzles.
+- Each architecture's learning rate is {{rates}} of the same three, on a short run. The full solver
+  takes half of it.
+- The published figures are as the study quotes them. Seed {{shipped}}, which is {{chosen}} on
+  validation puzzles, gives this page's headline and is the one that the command below uses.
 
 ## Try this
 

@@ -17,15 +17,16 @@
 from recdiff_book.paper import page
 
 page.prose("""
-**If a denoiser were perfect, could it commit everything in one pass?** No. A pass draws each
-position on its own, so it discards whatever the positions have to do with each other. That loss
-has a name, *total correlation*, and on families small enough to list we can compute it exactly.
+**If a denoiser were perfect, could it commit everything in one pass?** That would make diffusion
+models far faster than those that write one token at a time. But the answer is no. A pass draws each
+position on its own, so it discards whatever the positions have to do with each other
+({{figure.graphs}}). That loss has a name, *total correlation*.
 
-A perfect denoiser makes a valid perfect matching in {{matching.ceiling}} of one-pass attempts.
-Trained models land on that figure, and could beat it only by getting the marginals wrong. What
-can help is the choice of positions: in three passes the usual rule loses
-{{gap.matching.3.confidence}} bits, averaged over ways to break its ties, and the best
-deterministic rule {{gap.matching.3.optimal}}.
+We compute it exactly, on distributions that are small enough to list. No training can remove it,
+but a good choice of positions can remove much of it. Suppose that we draw a random pairing of six
+nodes in three passes. Committing the surest tokens first loses {{gap.matching.3.confidence}} bits,
+averaged over ways to break ties. The best deterministic choice loses {{gap.matching.3.optimal}},
+though finding it takes more than a denoiser knows.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -129,26 +130,41 @@ for row, (K, drawn) in zip(axes, by_passes.items(), strict=True):
     row[0].set_ylabel(figures.plural(K, "pass"))
 page.figure(
     fig,
-    "Graphs of the family “{{family}}”, drawn by a perfect denoiser. In both rows each edge has"
-    " exactly its true probability. Dashed graphs are not in the family.",
+    "One pass gets the chance of each edge right, and the graph wrong. These are drawn by a"
+    " perfect denoiser for the family “{{family}}”. Dashed graphs are not in the family.",
     "Two rows of six graphs on six nodes, drawn in fifteen passes and in one.",
+    name="graphs",
 )
 
 # %% [markdown]
 # ## Total correlation
 #
-# A graph on six nodes is a sequence of 15 tokens, one for each pair of nodes. Our four families are
-# the perfect matchings, the two-regular graphs, the trees, and the graphs with three or more edges
-# between two fixed sides. Let $p$ be uniform on a family, with marginals $p_i$. One pass samples
-# from $q(x) = \prod_i p_i(x_i)$. Its distance from the truth, and its chance of being valid, are
+# A graph on six nodes is a sequence of 15 tokens: for each pair of nodes, whether it has an edge. A
+# *family* is a list of such sequences, and a sample is *valid* if it is on the list. We use four:
+#
+# - **matchings**, in which each node has exactly one edge;
+# - **two-regular** graphs, in which each has two;
+# - **trees**;
+# - **bipartite** graphs, with three or more edges between two fixed sides.
+#
+# Let $p$ be uniform on a family, and $p_i$ its *marginal* at position $i$. A perfect denoiser
+# predicts those marginals, so one pass samples from $q(x) = \prod_i p_i(x_i)$. The total
+# correlation TC is how far that is from the truth, as a Kullback–Leibler divergence (KL). $V^*$ is
+# the chance that the sample is valid.
 #
 # $$\begin{aligned} \mathrm{TC} &= \mathrm{KL}(p \,\|\, q) = \textstyle\sum_i H(x_i) - H(x), \\
 # V^* &= \textstyle\sum_{x :\, p(x) > 0} q(x) . \end{aligned}$$
 #
-# Information on this page is in bits, except for the budgets of decoding rules, which are in nats.
+# Here $H$ is entropy, in bits. In this chapter a *loss* is always such a KL, for a whole sequence.
 
 # %% tags=["remove-input"]
 page.source(exact.total_correlation, exact.one_pass_validity)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+A real model has no list, only marginals. If those are the true ones, they bound the loss.
+{{table.families}} shows how tight the bounds are.
+""")
 
 # %% [markdown]
 # > **Two bounds.** $\mathrm{TC} \le \sum H - \max H \le \sum H$, over the positions, and
@@ -212,24 +228,33 @@ for name, f in listed.items():
 page.table(
     ("Family", "Members", "TC", "V*", "1 / 2^TC", "ΣH − max H", "ΣH"),
     [(labels.get(name, name), *row.values()) for name, row in shown.items()],
+    "What one pass loses on each family, in bits, and its chance of being valid. The last"
+    " four are not graphs: two pairs of tokens that must each be equal, the orders of five"
+    " things, and small Sudoku.",
+    name="families",
 )
 page.computed("bounds.hold", sum(holds))
 page.computed("bounds.cases", len(holds))
 page.verdict(
     "ceilings",
     "reproduced" if as_tabulated and all(holds) else "not reproduced",
-    "V* is as tabulated, and at least 1 / 2^TC",
+    "A perfect denoiser's one-pass validity, V*, is as tabulated, and at least 1 / 2^TC",
     page.quoted("ceilings.reported", ", ".join(f"{value:.3%}" for value in reported.values())),
     ", ".join(shown[kind]["ceiling"] for kind in reported) + ". The bounds and the condition for"
-    " equality hold on {{bounds.hold}} of the {{bounds.cases}} families of up to seven nodes.",
+    " equality hold on {{bounds.hold}} of the {{bounds.cases}} families that we check, which are"
+    " the four kinds of graph on two to seven nodes.",
 )
 
 # %% [markdown]
 # The study {cite:p}`study2026` uses $\sum H$. The tighter bound is the one behind EB-Sampler
-# {cite:p}`benhamu2025`; it says that the first token of a pass is free. A puzzle with one solution
-# has no total correlation at all, so on Sudoku every error of parallel decoding is the model's.
+# {cite:p}`benhamu2025`; it says that the least certain token of a pass adds nothing to the bound. A
+# puzzle with one solution has no total correlation at all, so on Sudoku every error of parallel
+# decoding is the model's.
 #
 # ## Several passes
+#
+# With more passes, each one loses the total correlation of the tokens that it commits together,
+# given those that are already there. The losses add up.
 #
 # > **Theorem** {cite:p}`wen2026`. Suppose that the marginals are exact, that tokens are sampled at
 # > temperature 1, and that each pass's positions $S_k$ are a function of what has been committed,
@@ -249,7 +274,8 @@ page.source(exact.outcome)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-It computes the two sides separately. {{identity}}
+The code computes the KL and the sum of total correlations separately. Below are both, for three
+rules and two temperatures. {{identity}}
 """)
 
 # %%
@@ -265,7 +291,7 @@ parted = min(abs(o.kl_bits - o.dependence_bits) for o in found)
 page.says(
     "identity",
     max(gaps) < 1e-9 < parted,
-    "They agree for each rule, and part when the temperature is not 1.",
+    "They are equal at temperature 1, and differ at the other.",
     "They do not behave as the theorem says.",
 )
 
@@ -273,10 +299,12 @@ page.says(
 page.prose("""
 ## Trained models
 
-We train a three-layer transformer of {{parameters}} parameters on each family, with {{seeds}}
-seeds; by the defaults in its code, the study's has six layers of width 256, and fifty times as
-many examples. Their outcomes are computed in the same exact way, so the only spread is between
-seeds. *Coverage* is the share of the family that {{draws}} draws would show.
+Does a real model meet this limit, or is its own error larger? We train a three-layer transformer of
+{{parameters}} parameters on each family, with {{seeds}} seeds. Its output distribution is computed
+in the same exact way, with no sampling.
+
+In one pass it lands on $V^*$ ({{table.trained}}). In a few passes, nearly all that it loses is
+dependence ({{figure.split}}).
 """)
 
 # %% tags=["hide-input"]
@@ -304,7 +332,14 @@ rows = [
     )
     for kind in GRAPHS
 ]
-page.table(("Family", "V*", "Valid in one pass, by seed", "Coverage in 8 passes"), rows)
+page.table(
+    ("Family", "V*", "Valid in one pass, by seed", "Coverage in 8 passes"),
+    rows,
+    "In one pass, trained models match a perfect one. Coverage is the share of the family"
+    " that {{draws}} draws would show. So few draws would miss some trees even if the model were"
+    " perfect.",
+    name="trained",
+)
 page.verdict(
     "at-the-ceiling",
     "reproduced" if furthest < 0.05 else "not reproduced",
@@ -331,30 +366,32 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 page.recorded("dependence.least", dependence_share[:, :3].min(), ".0%")
 page.figure(
     fig,
-    "A trained model's KL, in order of confidence, is the dependence that its passes discard plus"
-    " the error of its marginals. Up to four passes, dependence is at least"
-    " {{dependence.least}} of it. Dots are seeds.",
+    "Up to four passes, at least {{dependence.least}} of a trained model's loss is dependence"
+    " that its passes discard. The rest is the error of its marginals. It commits the surest"
+    " tokens first. Dots are seeds.",
     "Stacked bars of KL against passes for the four families.",
+    name="split",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
-As a check, the real decode loop and the first trained model drew {{live.count}} graphs of the
-family “{{family}}” just now, in {{passes}} passes. {{live.sampled}} were valid (95% interval
-{{live.interval}}), against an exact {{live.exact}}.
+As a check on the calculation, the first trained model drew {{live.count}} graphs of the family
+“{{family}}” just now, in {{passes}} passes. {{live.sampled}} were valid (95% interval
+{{live.interval}}), against a calculated {{live.exact}}.
 
 ## The usual rules
 
-Four rules finish in a fixed number of passes, and rank positions at random, by top probability,
-by the margin to the second, or by entropy. With a vocabulary of two the last three are one rule.
-Three more take as many passes as they need. A *threshold* commits whatever is sure enough. The
-study's *budget* commits while $\sum H$ stays small, and the *tight budget* while $\sum H - \max
-H$ does.
+A decoding *rule* chooses which positions a pass commits. The usual one takes a fixed number of
+passes, and commits the positions with the highest top probability first. We call that *confidence*
+order, and set it beside a *random* order.
 
-Try them. A faint line is a masked pair, as dark as its chance of an edge; this pass's commits are
-in colour. Drag to the end, and the share of valid graphs approaches the exact figure. The stepper
-has the true marginals. Many of those tie, and ties go to the lowest index, which can be a poor
-choice; a trained model's small errors break them in other ways.
+Three *adaptive* rules take as many passes as they need. A *threshold* commits whatever is sure
+enough. The study's *entropy budget* commits positions for as long as their $\sum H$ stays under a
+set number of nats. The *tight budget* does the same with $\sum H - \max H$.
+
+Try them on a perfect denoiser. Press *Finish*, and the share of valid graphs approaches the exact
+figure. Many true marginals tie, and ties go to the lowest index, which can be a poor choice.
+{{figure.rules}} compares the rules, on true marginals and on trained models.
 """)
 
 # %%
@@ -392,35 +429,36 @@ page.figure(
     "On the family “{{family}}”, validity has to be paid for in passes under every rule. A decode"
     " that has become invalid spends no more passes. Small dots are seeds.",
     "Two panels of validity against expected passes, with a line for each of five rules.",
+    name="rules",
 )
 page.verdict(
     "entropy-budget",
     "reproduced" if behind <= ahead and not dominant else "not reproduced",
     "On graphs the entropy budget is competitive with fixed passes, not dominant",
     "Better at some settings, and level at others.",
-    f"Of {page.recorded('budget.settings', len(leads))} settings it is more than a point ahead at"
-    f" {page.recorded('budget.ahead', ahead)} and behind at"
-    f" {page.recorded('budget.behind', behind)}, against confidence order at equal passes, counted"
-    " until a decode ends or turns invalid.",
+    "We set it beside confidence order at the same mean number of passes, for several budgets on"
+    f" each family. It leads by over a point of validity in {page.recorded('budget.ahead', ahead)}"
+    f" of {page.recorded('budget.settings', len(leads))} settings, and trails in"
+    f" {page.recorded('budget.behind', behind)}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
 ## The best deterministic rule
 
-Those rules look only at marginals, and prefer the positions that are *surest*. The theorem asks
-for something else: positions that are *independent*. It also gives the optimum a recursive form.
-With $k$ passes left from a state $c$,
+Those rules look only at marginals, and prefer the positions that are *surest*. The theorem asks for
+something else: positions that are *independent*. It also shows how to find the best ones. Let
+$W_k(c)$ be the least loss with $k$ passes left, once the tokens $c$ are committed. Then
 
 $$\begin{aligned} W_k(c) = \min_S \; \big[ & \mathrm{TC}(x_S \mid c) \\
 & + \mathbb{E}\, W_{k-1}(c, x_S) \big] , \end{aligned}$$
 
-which we solve by dynamic programming, under the theorem's hypotheses. The optimum also chooses
-how many positions each pass takes, and takes settled ones for nothing. So that all take at most
-$K$ passes, the adaptive rules commit what is left at their last, and each gets its best of five
-settings. How confidence order breaks its ties matters, so we give its mean over {{ties}} fixed
-random ways, and then its loss with ties to the lowest index. The adaptive rules break theirs by
-index too. The table is KL in bits.
+which we solve by dynamic programming. This *optimal* rule chooses both which positions a pass takes
+and how many. {{table.optimum}} sets the other rules beside it.
+
+To be fair to them, each adaptive rule gets its best of five settings, and commits what is left at
+its last pass. Confidence order depends on how it breaks ties, so we give its mean over {{ties}}
+random ways, and also its loss with ties to the lowest index.
 """)
 
 # %%
@@ -462,7 +500,12 @@ for (kind, K), kl in lost.items():
         for rule, bits in kl.items()
     ]
     rows.append((f"{kind} of {SIZES[kind]}" if K == 2 else "", K, *cells))
-page.table(("Family", "K", *kl), rows)
+page.table(
+    ("Family", "K", *kl),
+    rows,
+    "What each rule loses in K passes with a perfect denoiser, as KL in bits.",
+    name="optimum",
+)
 
 on_graphs = [kl for (kind, _), kl in lost.items() if kind != "permutation"]
 on_permutations = [kl for (kind, _), kl in lost.items() if kind == "permutation"]
@@ -474,7 +517,7 @@ page.computed("regret.most", max(kl["confidence"] - kl["optimal"] for kl in on_g
 page.says(
     "optimum",
     all(min(kl.values()) > kl["optimal"] - 1e-9 for kl in lost.values()),
-    "No rule beats the optimum",
+    "No rule in the table beats the optimum",
     "A rule beats the supposed optimum",
 )
 page.says(
@@ -486,107 +529,12 @@ page.says(
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{optimum}}. On the graphs, confidence order loses between
-{{regret.least}} and {{regret.most}} bits more than it has to. In {{random.wins}} of those
-{{random.cases}} rows it also loses more than the average random order. {{symmetric}} The optimum
-needs the joint distribution, which a real denoiser does not give: it is a yardstick, not a
-method.
-
-## A loss that training cannot remove
-
-Take two pairs of positions. Each pair must agree, on any of four values. The true marginals are
-uniform, so one pass is valid one time in sixteen. The study tries a penalty on the entropy of the
-predictions, to make the model choose. The family's size and the weights are ours.
+{{optimum}}. On the graphs, confidence order loses between {{regret.least}} and {{regret.most}} bits
+more than it has to. In {{random.wins}} of those {{random.cases}} rows it also loses more than
+random order, though that figure is only an estimate. {{symmetric}} The optimum needs the joint
+distribution, which a real denoiser does not give: it is a yardstick, not a method. [The next
+chapter](pretrained.ipynb) looks for a practical rule.
 """)
-
-
-# %% tags=["hide-input"]
-def penalised(column):
-    """(weights of the penalty, seeds, 2): in one pass, and at one token a pass."""
-    jobs = [[experiment.penalised(w, each) for each in seeds] for w in experiment.PENALTIES]
-    return np.array(
-        [[results[j.run].outcomes(*j.evaluations)[column] for j in row] for row in jobs]
-    )
-
-
-once = {column: penalised(column)[..., 0] for column in ("validity", "kl_bits")}
-slowly = penalised("validity")[..., 1]
-floor = exact.total_correlation(listed["pairs"])
-
-# %% tags=["remove-input"]
-fig, (left, right) = plt.subplots(1, 2, figsize=(7, 2.6))
-ticks = [f"{w:g}" for w in experiment.PENALTIES]
-for ax, column, level, label in ((left, "validity", 1 / 16, "V*"), (right, "kl_bits", floor, "TC")):
-    ax.plot(ticks, once[column], "o", color=figures.BLUE, alpha=0.7)
-    ax.axhline(level, color=figures.GREY, linestyle=":", label=label)
-    ax.set_xlabel("weight of the penalty")
-    ax.legend(loc="upper left")
-figures.percent(left, "valid in one pass")
-right.set(ylabel="KL in one pass (bits)", ylim=(0, None))
-page.recorded("penalty.validity", once["validity"].max(), ".0%")
-page.recorded("penalty.kl", once["kl_bits"].min(), ".3f")
-page.recorded("penalty.kl.there", once["kl_bits"].flat[once["validity"].argmax()], ".1f")
-page.figure(
-    fig,
-    "Validity can be bought by leaving the true marginals, but the KL never goes under the total"
-    " correlation: its least is {{penalty.kl}} bits. The study notes the same trade."
-    " Dots are seeds.",
-    "Validity and KL in one pass against the weight of the entropy penalty.",
-)
-page.verdict(
-    "free-choice",
-    "corrected" if once["validity"].min(1).max() > 2 / 16 else "reproduced",
-    "An entropy penalty cannot lift one-pass validity above V*",
-    "Weak penalties change nothing, and strong ones fail even at one token a pass.",
-    "Validity reaches {{penalty.validity}} in one pass, and is at least"
-    f" {page.recorded('penalty.slowly', slowly.min(), '.0%')} at one token a pass. The limit that"
-    " holds is on KL, which is then {{penalty.kl.there}} bits.",
-)
-
-# %% [markdown]
-# ## One model for every budget
-#
-# *Any-budget* training draws a number of passes $K$ from 1, 2, 4 and 8 for each example, masks at a
-# ratio that $K$ passes would visit, and tells the model $K$ through an embedding. The control draws
-# the same ratios and is not told. At 15 passes we use the embedding of 8, the nearest that was
-# trained. The study describes nine budgets, up to 256, and blames their number; we keep to those
-# that 15 tokens can use. The table gives points of validity over plain `mdlm` training, averaged
-# over the four families.
-
-
-# %% tags=["hide-input"]
-def at_passes(objective, i):
-    """Each seed's validity, averaged over the four families."""
-    test = experiment.test(("tree", 6), "confidence")
-    means = np.mean([stored(kind, "validity", objective=objective)[:, [i]] for kind in GRAPHS], 0)
-    return replace(arm(trained("tree", objective), test, "validity"), outcomes=100 * means)
-
-
-THEIRS = dict(zip(PASSES, (0.3, -2.7, -2.9, -4.2, -31.7), strict=True))
-told, untold = {}, {}
-for i, K in enumerate(PASSES):
-    told[K] = compare(at_passes("any budget", i), at_passes("mdlm", i), "recipe")
-    untold[K] = compare(at_passes("any budget, not told", i), at_passes("mdlm", i), "recipe")
-
-# %% tags=["remove-input"]
-rows = [
-    (
-        K,
-        page.quoted(f"told.{K}.reported", f"{THEIRS[K]:+}".replace("-", "−")),
-        evidence.gap(f"told.{K}", told[K], "", by=1),
-        evidence.gap(f"untold.{K}", untold[K], "", by=1),
-    )
-    for K in PASSES
-]
-page.table(("Passes", "The study", "Any budget (95% interval)", "Not told"), rows)
-page.verdict(
-    "any-budget",
-    "not tested",
-    "Any-budget training is worse on graphs at every budget above one",
-    "From {{told.2.reported}} points of validity at 2 passes to {{told.15.reported}} at 15.",
-    "We train with four budgets, and the study blames its loss on having nine. With four the change"
-    " is {{told.2}}, {{told.4}}, {{told.8}} and {{told.15}} at 2, 4, 8 and 15 passes.",
-)
 
 # %% [markdown]
 # ## Your own rule
@@ -604,12 +552,14 @@ def settled_are_free(K):
     return select
 
 
-# %% [markdown]
-# The same function runs on the exact test bed and on real models: the denoisers of
-# [Sudoku](saturation.ipynb) and of [molecules](molecules.ipynb).
+# %% jupyter={"source_hidden": true}
+page.prose("""
+The same function can be scored exactly, and runs on real models too. {{figure.own}} has the
+denoisers of [Sudoku](saturation.ipynb) and of [molecules](molecules.ipynb).
+""")
 
 # %% tags=["hide-input"]
-(solver,) = (result.model() for result in gather(saturation.jobs()).values())
+solver = gather([Job(saturation.solver(), weights=True)])[saturation.solver()].model()
 run = molecules.train("graph", "mdlm", "book", 0)
 chemist = gather([Job(run, weights=True)])[run].model()
 puzzles = PuzzleSet(floor=30).load(None if full else samples).puzzles
@@ -666,6 +616,116 @@ page.figure(
     "{{own}} On the left all loss is dependence. On Sudoku, where TC is zero, all of it is the"
     " model's. Molecules have both.",
     "Validity against passes on the exact test bed, on Sudoku and on molecules, for three rules.",
+    name="own",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## Further checks
+
+### A loss that training cannot remove
+
+Take two pairs of positions. Each pair must agree, on any of four values. The true marginals are
+uniform, so one pass is valid one time in sixteen. The study tries a penalty on the entropy of the
+predictions, to make the model choose. {{figure.penalty}} repeats that, with a size of family and
+weights of our own choosing.
+""")
+
+
+# %% tags=["hide-input"]
+def penalised(column):
+    """(weights of the penalty, seeds, 2): in one pass, and at one token a pass."""
+    jobs = [[experiment.penalised(w, each) for each in seeds] for w in experiment.PENALTIES]
+    return np.array(
+        [[results[j.run].outcomes(*j.evaluations)[column] for j in row] for row in jobs]
+    )
+
+
+once = {column: penalised(column)[..., 0] for column in ("validity", "kl_bits")}
+slowly = penalised("validity")[..., 1]
+floor = exact.total_correlation(listed["pairs"])
+
+# %% tags=["remove-input"]
+fig, (left, right) = plt.subplots(1, 2, figsize=(7, 2.6))
+ticks = [f"{w:g}" for w in experiment.PENALTIES]
+for ax, column, level, label in ((left, "validity", 1 / 16, "V*"), (right, "kl_bits", floor, "TC")):
+    ax.plot(ticks, once[column], "o", color=figures.BLUE, alpha=0.7)
+    ax.axhline(level, color=figures.GREY, linestyle=":", label=label)
+    ax.set_xlabel("weight of the penalty")
+    ax.legend(loc="upper left")
+figures.percent(left, "valid in one pass")
+right.set(ylabel="KL in one pass (bits)", ylim=(0, None))
+page.recorded("penalty.validity", once["validity"].max(), ".0%")
+page.recorded("penalty.kl", once["kl_bits"].min(), ".3f")
+page.recorded("penalty.kl.there", once["kl_bits"].flat[once["validity"].argmax()], ".1f")
+page.figure(
+    fig,
+    "Validity can be bought by leaving the true marginals, but the KL never goes under the total"
+    " correlation: its least is {{penalty.kl}} bits. The study notes the same trade."
+    " Dots are seeds.",
+    "Validity and KL in one pass against the weight of the entropy penalty.",
+    name="penalty",
+)
+page.verdict(
+    "free-choice",
+    "corrected" if once["validity"].min(1).max() > 2 / 16 else "reproduced",
+    "An entropy penalty cannot lift one-pass validity above V*",
+    "Weak penalties change nothing, and strong ones fail even at one token a pass.",
+    "Validity reaches {{penalty.validity}} in one pass, and is at least"
+    f" {page.recorded('penalty.slowly', slowly.min(), '.0%')} at one token a pass. The price is"
+    " paid in KL, which rises to {{penalty.kl.there}} bits.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### One model for any number of passes
+
+The study's *any-budget* training is meant to serve every number of passes $K$. For each example it
+draws a $K$, masks at a ratio that $K$ passes would visit, and tells the model $K$ through an
+embedding. Our control draws the same ratios and is not told ({{table.any-budget}}).
+
+The study draws from nine values of $K$, up to 256, and blames their number for its poor result. We
+keep to the four that 15 tokens can use: 1, 2, 4 and 8. At 15 passes we use the embedding of 8.
+""")
+
+
+# %% tags=["hide-input"]
+def at_passes(objective, i):
+    """Each seed's validity, averaged over the four families."""
+    test = experiment.test(("tree", 6), "confidence")
+    means = np.mean([stored(kind, "validity", objective=objective)[:, [i]] for kind in GRAPHS], 0)
+    return replace(arm(trained("tree", objective), test, "validity"), outcomes=100 * means)
+
+
+THEIRS = dict(zip(PASSES, (0.3, -2.7, -2.9, -4.2, -31.7), strict=True))
+told, untold = {}, {}
+for i, K in enumerate(PASSES):
+    told[K] = compare(at_passes("any budget", i), at_passes("mdlm", i), "recipe")
+    untold[K] = compare(at_passes("any budget, not told", i), at_passes("mdlm", i), "recipe")
+
+# %% tags=["remove-input"]
+rows = [
+    (
+        K,
+        page.quoted(f"told.{K}.reported", f"{THEIRS[K]:+}".replace("-", "−")),
+        evidence.gap(f"told.{K}", told[K], "", by=1),
+        evidence.gap(f"untold.{K}", untold[K], "", by=1),
+    )
+    for K in PASSES
+]
+page.table(
+    ("Passes", "The study", "Any budget (95% interval)", "Not told"),
+    rows,
+    "Points of validity gained over plain MDLM training, averaged over the four families.",
+    name="any-budget",
+)
+page.verdict(
+    "any-budget",
+    "not tested",
+    "Any-budget training is worse on graphs at every budget above one",
+    "From {{told.2.reported}} points of validity at 2 passes to {{told.15.reported}} at 15.",
+    "We train with four budgets, and the study blames its loss on having nine. With four the change"
+    " is {{told.2}}, {{told.4}}, {{told.8}} and {{told.15}} at 2, 4, 8 and 15 passes.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -674,11 +734,14 @@ page.prose("""
 
 - These families have at most 21 tokens. The identity holds at any size, but the size of the gaps
   need not.
-- Random order is the mean over eight sampled orders, and so the one estimate among the exact
-  figures. Its KL is the mean of each order's. A mixture of rules can have a lower KL than any one
-  of them, and even than the deterministic optimum.
-- Ties go to the lowest index. With true marginals many positions tie, so a rule's figure partly
-  reflects the order in which the edges are listed.
+- Random order is the mean over eight sampled orders, and so is an estimate. Its KL is the mean of
+  each order's. A mixture of rules can have a lower KL than any one of them, and even than the
+  deterministic optimum.
+- Ties go to the lowest index, except where we average over ways to break them, which is also an
+  estimate. With true marginals many positions tie, so a rule's figure partly reflects the order in
+  which the edges are listed.
+- By the defaults in its code, the study's model has six layers of width 256, and sees fifty times
+  as many examples as ours.
 - The learning rate is {{rate}} of three on trees, and every other arm inherits it.
 
 ## Try this

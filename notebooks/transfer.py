@@ -11,25 +11,26 @@
 # ---
 
 # %% [markdown]
-# # Trained on 9×9 Sudoku, one network solves larger boards and other puzzles
+# # Trained on 9×9 Sudoku, one solver carries over to other puzzles
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
-**Does a learned solver know anything beyond the board that it was trained on?** Often it does not.
-[The last chapter's](symmetry.ipynb) *symmetric solver* gets no 16×16 board right.
+**Does a learned solver know anything beyond the board that it was trained on?** If it has learned
+to reason about constraints, the size and shape of the board should not matter. Usually they do: the
+*symmetric solver* of [the last chapter](symmetry.ipynb), which is nearly perfect on 9×9 boards,
+gets no 16×16 board right.
 
-This chapter's network has {{parameters}} parameters, and trains for {{minutes}} minutes of one core
-on 9×9 Sudoku alone. It guesses, and goes back when it doubts a guess. It solves {{16-45.mean}} of
-the public 16×16 boards, {{25-50.mean}} of the easier 25×25 ones and {{latin.mean}} of our Latin
-squares of order 20. On the hardest 25×25 boards the seed decides, and it fails on most tilings. On
-Sudoku-Extreme the first of its seeds solves {{extreme.whole}}, with {{extreme.saving}} times fewer
-FLOPs than the cheapest published looped model that we know to pass 99%.
+This chapter's solver is a network that steers a backtracking search. The network is told only which
+choices exclude each other, and trains for {{minutes}} minutes of one core, on 9×9 Sudoku alone. The
+solver then gets {{16-45.mean}} of the public 16×16 boards, and jigsaws and Latin squares too
+({{figure.transfer}}). It is unreliable on the hardest 25×25 boards, and fails on most tilings.
 
-Our claim is about transfer and cost among learned solvers, and no more. Methods that do not learn
-are [far faster](#methods-that-do-not-learn-are-far-faster). Here are those weights, running in your
-browser.
+The weights never saw those puzzles, but we tried every kind while choosing the design. And our
+claim is about learned solvers only. With a hand-written rule in place of the network, the same
+search [solves every set](#methods-that-do-not-learn). What we show is that such a rule can be
+learned, and that it carries over.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -49,7 +50,7 @@ import torch
 
 from recdiff_book.experiments import transfer as experiment
 from recdiff_book.experiments.transfer import MIXTURE, SUDOKU_ONLY
-from recdiff_book.paper import figures
+from recdiff_book.paper import diagrams, figures
 from recdiff_book.steppers.cover import CoverStepper
 from recdiff_core.api import evaluate, gather
 from recdiff_core.cover import guessing, rules
@@ -105,7 +106,6 @@ page.setting("steps", first.run.steps, ",")
 page.setting("seeds", len(seeds))
 page.setting("most", whole["extreme"].most, ",")
 page.setting("pass", whole["extreme"].loops)
-CoverStepper(model)
 
 # %% tags=["hide-input"]
 budgets = np.unique(np.geomspace(4, whole["extreme"].most, 60).astype(int) // 4 * 4)
@@ -131,24 +131,35 @@ for ax, (title, names) in zip(axes, PANELS.items(), strict=True):
 figures.percent(axes[0], "puzzles solved")
 page.figure(
     fig,
-    "One set of weights on every kind of puzzle. It has seen only 9×9 Sudoku. Most larger or"
-    " stranger problems need only more loops. This is the first seed.",
+    "One set of weights, trained on 9×9 Sudoku, on every kind of puzzle. Most larger or"
+    " stranger problems need only more loops. This is the first of {{seeds}} seeds.",
     "Two panels of puzzles solved against loops allowed, with a rising curve for each test set.",
+    name="transfer",
 )
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+Here are those weights, {{parameters}} numbers in all, running in your browser. The network guesses
+when it is stuck, and goes back when it comes to doubt a guess.
+""")
+
+# %% tags=["remove-input"]
+CoverStepper(model)
 
 # %% [markdown]
 # ## A puzzle as exact cover
 #
-# An *exact-cover* problem has *items*, and *options* that each cover a few items. A solution is a
-# choice of options that covers every item exactly once {cite:p}`knuth2000`.
+# An *exact-cover* problem has requirements, called *items*, and choices, called *options*. Each
+# option meets, or *covers*, a few items. A solution is a choice of options that covers every item
+# exactly once {cite:p}`knuth2000`.
 #
 # In Sudoku an option is a digit in a cell. It covers four items: the cell, and that digit in its
 # row, its column and its box. A Latin square has no boxes, a jigsaw has irregular ones, and
 # diagonal Sudoku adds the two diagonals. In a tiling an option is a piece in a place. An item that
 # may also stay uncovered, like a diagonal among queens, gets a spare option of its own.
 #
-# Written this way, the rules have the numbers of solutions that they are known to have: 288 for
-# 4×4 Sudoku, 576 for Latin squares of order 4, and 92 for eight queens.
+# Written this way, the rules have the numbers of solutions that they are known to have: 288 for 4×4
+# Sudoku, 576 for Latin squares of order 4, and 92 for eight queens.
 
 # %%
 empty_boards = rules.sudoku(4), rules.latin(4), rules.queens(8)
@@ -168,9 +179,10 @@ checks a rule until the network has halted, and we score its answer.
 
 ## Options talk to their rivals
 
-Options that share an item are *rivals*. The network keeps a vector $h_o$ for each option $o$, and
-knows who its rivals are. It has no notion of a row, a digit or a size. Its input $e_o$ is only the
-option's *mark*. Every option starts open, and the search below may mark it as guessed or as banned.
+Options that share an item are *rivals* ({{figure.rivals}}). The network keeps a vector $h_o$ for
+each option $o$, and knows who its rivals are. It has no notion of a row, a digit or a size. Its
+input $e_o$ is only the option's *mark*. Every option starts open, and the search below may mark it
+as guessed or as banned.
 
 In a layer every option sends a message $m_o$. Through each of its items $i$ it hears the logarithm
 of what its rivals send. It takes the mean, the most and the least of that over its items, however
@@ -183,42 +195,54 @@ h_o &\leftarrow \mathrm{norm}\big(u_o + \mathrm{MLP}(u_o, \mathrm{mean}_i\, r_{o
 """)
 
 # %% tags=["remove-input"]
+page.figure(
+    diagrams.rivals(),
+    "An option hears from its rivals, through the items that they share. Here the option that"
+    " covers b and c hears from the other options that cover b or c. Every option does the"
+    " same, with the same weights.",
+    "Five options above five items, joined by lines. Arrows lead from two rivals down to the"
+    " items b and c, and up to the option that covers both.",
+    name="rivals",
+)
+
+# %% tags=["remove-input"]
 page.source(Layer.forward)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-A loop is two such layers. After a loop, each option says three things:
+A loop is two such layers. After a loop the network predicts three things for each option, all as
+logarithms:
 
-- its **odds** of being in the solution. It is *settled* when its chance is over 98% or under 2%;
-- its **doubt**: the odds that some mark is wrong;
-- its **reach**: how many other options would be decided by singles if it were guessed, and how
-  many if it were banned. A *single* is an item with one option left. A clash counts as deciding
-  them all.
-
-All three are given as logarithms.
+- its **odds** of being in the solution. The option is *settled* when its chance is over 98% or
+  under 2%.
+- its **doubt**: the odds that some guess or ban on the board is wrong.
+- its **reach**: how many other options would be decided if it were guessed, and how many if it were
+  banned. An option is decided when it is the last one left for an item (a *single*), or a rival of
+  such a one. A contradiction counts as deciding them all.
 
 ## Guess, doubt, go back
 
-After every *pass* of {{pass}} loops the solver guesses one option. It prefers one that is likely
-and reaches far both ways, since then even a wrong guess settles much. Look-ahead SAT solvers choose
-in the same way {cite:p}`li1997`, but they count the reach, and our network estimates it.
+After every pass of {{pass}} loops the solver guesses one option. Unlike a commit, a guess can be
+taken back. The solver prefers an option that is likely, and that would force many others whether it
+is chosen or banned, since then even a wrong guess settles much. Look-ahead SAT solvers choose in
+the same way {cite:p}`li1997`, but they count the reach, and our network estimates it.
 
 Each guess leaves an alternative: the same state, with that option banned. When the doubt is high,
-the solver takes up one of them. It prefers one whose ban is likely to be right, and one from deep
-in a line of guesses. If none is left it starts again, slower to doubt. It halts when every option
-has been settled for two passes and none has doubt. This is a tree search, steered by the network's
-outputs and five constants that we set. The code is not even given the items.
+the solver takes up one of the alternatives. It prefers one whose ban is likely to be right, and one
+from deep in a line of guesses. If none is left it starts again, slower to doubt.
+
+It halts when every option has been settled for two passes and none has doubt. So this is a tree
+search, steered by the network's outputs and five constants that we set. The search itself is not
+even given the items.
 """)
 
 # %% tags=["remove-input"]
 page.source(guessing.next_guess, guessing.search)
 
-# %% jupyter={"source_hidden": true}
-page.prose("""
-Training follows a pool of such searches, as in the last chapter. A fifth of the marks are made
-against the truth, so that there is something to doubt. The targets come from the solution and from
-singles, so the rules do serve as a teacher.
-""")
+# %% [markdown]
+# The network trains on its own searches: a batch is a pool of them, each a pass further on at every
+# step. We make a fifth of the guesses and bans wrong on purpose, so that there is something to
+# doubt. The targets come from the solution and from singles, so the rules do serve as a teacher.
 
 # %% tags=["remove-input"]
 page.source(CoverRecipe.loss)
@@ -242,8 +266,8 @@ page.recorded("reach.without", blind["work"].mean(), ",.0f")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-It takes {{steps}} steps on {{training}} puzzles. They are minimal puzzles and the hard ones that we
-bred for the last chapter, and Sudoku-Extreme's 1,000 training puzzles. Of that benchmark's test
+It takes {{steps}} steps on {{training}} puzzles. They are minimal puzzles, the harder ones that we
+made for the last chapter, and Sudoku-Extreme's 1,000 training puzzles. Of that benchmark's test
 puzzles, {{overlap}} are a training puzzle under any of Sudoku's symmetries.
 
 Reach matters. With it a diagonal puzzle takes {{reach.with}} loops on average. If the same weights
@@ -251,15 +275,15 @@ simply guess the likeliest unsettled option, it takes {{reach.without}}.
 
 ## Results
 
-A puzzle gets at most {{most}} loops. The large boards that are labelled by their share of given
-cells are those of {cite:t}`lloyd2018`, and the public Latin squares are from the MiniZinc
-benchmarks. We generated the rest. Our jigsaws and diagonal puzzles have one solution, hardly a clue
-to spare, and are beyond singles. Our Latin squares have 42% holes, and the pentominoes fill a 6×10
-box.
+{{table.results}} has every test set, with at most {{most}} loops a puzzle. The large boards that
+are labelled by their share of given cells are those of {cite:t}`lloyd2018`, and the public Latin
+squares are from the MiniZinc benchmarks. We generated the rest. Our jigsaws and diagonal puzzles
+have one solution, hardly a clue to spare, and are beyond singles. Our Latin squares have 42% holes,
+and the pentominoes fill a 6×10 box.
 
-The column *Singles* is the share that singles alone solve. The last column is a second network,
-trained for as many steps on a mixture. Besides the same Sudoku it has jigsaw and diagonal 9×9,
-12×12, Latin squares of order 12, 16 queens and a 5×12 box.
+We also train a second network for as many steps on a *mixture* of small puzzles. Besides the same
+Sudoku, that has jigsaw and diagonal 9×9, 12×12, Latin squares of order 12, 16 queens and a 5×12
+box.
 """)
 
 # %% tags=["hide-input"]
@@ -303,13 +327,20 @@ for name, label in NAMES.items():
             page.recorded(f"{name}.mixed", counted(name, of_mixed[name]["solved"]).mean(), style),
         )
     )
-page.table(("Tested on", "Singles", "Trained on 9×9, by seed", "On a mixture"), rows)
+page.table(
+    ("Tested on", "Singles", "Trained on 9×9, by seed", "On a mixture"),
+    rows,
+    "The share of each test set that is solved, with its size in brackets. The first column"
+    " shows how little singles alone can do.",
+    name="results",
+)
 page.recorded("25-45.least", min(shares["25-45"]), ".0%")
 page.recorded("25-45.most", max(shares["25-45"]), ".0%")
 page.says(
     "mixture.helps",
     all(of_mixed[name]["solved"].mean() > max(shares[name]) for name in ("25-45", "pentominoes")),
-    "The mixture does better than every seed on both, though its largest Sudoku was 12×12.",
+    "The mixture is level with the best seed on those boards, though its largest Sudoku was 12×12."
+    " It does better on the tilings, having trained on one.",
     "",
 )
 page.recorded("squares.can", can_be_completed.sum())
@@ -321,20 +352,25 @@ page.recorded("halts.tilings", sum((each["halted"] & ~each["solved"]).sum() for 
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Transfer is least reliable where the problem is furthest from training. On the hardest 25×25 boards
-the seeds range from {{25-45.least}} to {{25-45.most}}. In a tiling an item has dozens of options,
-which never happens in Sudoku. {{mixture.helps}}
+Transfer fails on two kinds of problem. On the hardest 25×25 boards the seeds range from
+{{25-45.least}} to {{25-45.most}}. In a tiling an item has dozens of options, which never happens in
+Sudoku. {{mixture.helps}}
 
 Of the {{squares}} public Latin squares we count the {{squares.can}} that some method completes.
 Search shows that {{squares.cannot}} have no completion.
 
 A network that halts on its own confidence can be wrong. Of {{halts}} halts by the networks trained
-on Sudoku, {{halts.wrong}} were, and {{halts.tilings}} of those were on pentominoes. They count as
-failures. The commands check every answer, and run the network that was trained on the mixture.
+on Sudoku, {{halts.wrong}} were wrong, and the pentominoes account for {{halts.tilings}}. They count
+as failures. `recdiff sudoku solve` and `recdiff cover` check every answer, and run the network that
+was trained on the mixture.
 
 ## Sudoku-Extreme, and what it costs
 
-[This benchmark is saturated](saturation.ipynb), so the figure shows accuracy against cost.
+[Simple methods solve all of this benchmark](saturation.ipynb), so accuracy alone says little, and
+{{figure.cost}} sets it against cost. The first seed solves {{extreme.whole}} of all
+{{extreme.size}} puzzles. It takes {{extreme.saving}} times fewer FLOPs than the cheapest published
+looped model that we know to pass 99%. That is no even contest: ours is given the puzzle's
+structure, a search and more training puzzles.
 """)
 
 # %% tags=["hide-input"]
@@ -353,10 +389,11 @@ theirs = [
     )
     for b in np.geomspace(16, 32_000, 40)
 ]
+CHEAPEST_LOOPED = "energy-\nbased"  # of those that pass 99%
 PUBLISHED = {  # FLOPs a puzzle and accuracy, from table 2 of Hoover et al.
     "TRM": (4.1e11, 0.8573),
     "flow reasoning": (3.9e12, 0.9913),
-    "energy-\nbased": (3.4e11, 0.9985),
+    CHEAPEST_LOOPED: (3.4e11, 0.9985),
     "TRMP": (4.6e12, 0.9987),
     "CRAM": (2e9, 0.99996),
 }
@@ -368,7 +405,7 @@ untouched = extreme["solved"][2000:]
 page.recorded("extreme.untouched", untouched.mean() if len(untouched) else 0, ".2%")
 page.setting("extreme.size", len(extreme["solved"]), ",")
 page.recorded("extreme.flops", ours[-1][0] / 1e9, ".2g")
-page.recorded("extreme.saving", float(f"{3.4e11 / ours[-1][0]:.2g}"), ",.0f")
+page.recorded("extreme.saving", float(f"{PUBLISHED[CHEAPEST_LOOPED][0] / ours[-1][0]:.2g}"), ",.0f")
 page.recorded("symmetric.solved", older["solved"].mean(), ".1%")
 page.recorded("symmetric.flops", theirs[-1][0] / 1e9, ".2g")
 page.setting("symmetric.size", experiment.SYMMETRIC.size, ",")
@@ -394,6 +431,7 @@ page.figure(
     " Each curve follows a rising limit on loops. Stars are published results, on the full test"
     " set or on other samples of it.",
     "Accuracy against FLOPs, on log scales. Our curve lies far left of the looped models.",
+    name="cost",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -405,22 +443,23 @@ The first seed leaves {{extreme.unsolved}} of all {{extreme.size}} puzzles unsol
 The published points are as measured by {cite:t}`hoover2026`. The cheapest looped model among them
 to pass 99% solves {{rival}}. TRM is the Tiny Recursive Model {cite:p}`jolicoeur2025`. TRMP
 {cite:p}`salvatori2026` is our nearest relative: it too passes messages on a puzzle's graph. CRAM is
-their own method, and no looped network. It samples from a fitted energy. With an energy set by hand
-they solve every puzzle in {{hand.set}}.
+Hoover et al.'s own method, and no looped network: it is a random search, guided by a learned score
+for each board. With a score set by hand they solve every puzzle in {{hand.set}}.
 
-## Methods that do not learn are far faster
+## Methods that do not learn
 
 We give three of them the same problems.
 
 - **Algorithm X** {cite:p}`knuth2000` takes the item with the fewest options, and tries each. Its
   work is counted in *branch points*: items at which it had a choice.
-- **Belief propagation** takes the network's place in the search above. It draws singles and counts
-  reach exactly, so it is much what the network is taught to imitate.
+- **Belief propagation** takes the network's place in the search above. It estimates each option's
+  odds by a fixed formula for the messages. It also applies singles and counts reach exactly, so it
+  is much what the network is taught to imitate.
 - **Local search** covers an uncovered item, and throws out whatever is in the way. An item counts
   for more each time that it is found uncovered.
 
-We tuned the last two on validation puzzles, as we did the network. A cell has the share solved,
-and the mean time on one core, failures included.
+We tuned the last two on validation puzzles, as we did the network. {{table.baselines}} has the
+results.
 """)
 
 # %% tags=["hide-input"]
@@ -449,7 +488,13 @@ for name, label in NAMES.items():
         cells.append(f"{page.recorded(key, share, style_of(name))} in {shown}\N{NO-BREAK SPACE}ms")
     rows.append((*cells, page.recorded(f"{name}.branches", np.median(branch_points), ",.0f")))
 header = (method[0].upper() + method[1:] for method in methods)
-page.table(("Tested on", *header, "Median branch points"), rows)
+page.table(
+    ("Tested on", *header, "Median branch points"),
+    rows,
+    "The share solved, and the mean time a puzzle on one core, failures included. Local"
+    " search is far faster than the network.",
+    name="baselines",
+)
 for method in baselines:
     page.setting(
         f"most.{method.split()[0]}", experiment.baseline(method, scale)["extreme"].most, ","
@@ -460,7 +505,9 @@ page.prose("""
 The three give up after {{most.Algorithm}} branch points, {{most.belief}} passes and {{most.local}}
 moves. If you need an answer, use one of them.
 
-## Why the symmetric solver fails at 16×16
+## Further checks
+
+### One reason that the symmetric solver fails at 16×16
 
 That solver adds up the messages of a whole row, column, box or cell, those of impossible digits
 included. On a 16×16 board a sum has 16 terms where training had 9. That would not matter if the
@@ -525,7 +572,7 @@ gets {{rescaled}}. So the size of the sums explains many of its errors, though n
 
 We gave our network two features against that. It never sees the options that clash with a clue. And
 it hears a logarithm, on which a larger sum is only a small shift. We train it briefly with both and
-with neither, and test on {{easy.size}} such puzzles, with no guesses.
+with neither, and test on {{easy.size}} such puzzles, with no guesses ({{table.ablation}}).
 """)
 
 # %% tags=["remove-input"]
@@ -539,7 +586,12 @@ for name, shape in experiment.SHAPES.items():
     cells = [page.recorded(f"ablated.{name}.{n}", ablated[name, n], ".0%") for n in experiment.EASY]
     sees = "dropped" if shape.drops_clashes else "kept"
     rows.append((sees, "logarithms" if shape.logarithm else "plain sums", *cells))
-page.table(("Clashing options", "It hears", "9×9 solved, by seed", "16×16 solved"), rows)
+page.table(
+    ("Clashing options", "It hears", "9×9 solved, by seed", "16×16 solved"),
+    rows,
+    "Our network with both features, and with neither.",
+    name="ablation",
+)
 page.concludes(
     "why",
     np.median(ablated["neither", 16]) > 0.9 and chatter["ours", 16] < 0.05,
@@ -553,7 +605,7 @@ page.prose("""
 network learns that silence and the other does not. Dropping the options makes sure of it, and saves
 most of the work.
 
-## On puzzles of your choice
+### On puzzles of your choice
 
 The parameters `family`, `side` and `percent` make fresh puzzles, which the network that was trained
 on Sudoku solves as this page is built.
@@ -581,11 +633,11 @@ points.
 ## Limits
 
 - The network is given the puzzle's graph, which is nearly all of its rules. Models such as TRM must
-  find that too, and they do not go back on a guess. It also trains on 20,000 puzzles besides the
-  benchmark's 1,000, with singles as a teacher. Our saving in FLOPs includes all of these
-  advantages.
-- The weights saw only 9×9 Sudoku, but we chose the design on validation puzzles of every kind
-  here. An earlier design was also scored on samples of the public sets.
+  find that too, and they do not go back on a guess. It also trains on 20,000 generated puzzles
+  besides the benchmark's 1,000, with singles as a teacher. Our saving in FLOPs includes all of
+  these advantages.
+- The weights saw only 9×9 Sudoku, but we chose the design on validation puzzles of every kind here.
+  An earlier design was also scored on samples of the public sets.
 - A first test, on 2,000 puzzles of Sudoku-Extreme, showed some wrong halts. So we made the solver
   wait for a second settled pass, and checked that on the training split. On the puzzles that this
   test had not touched it solves {{extreme.untouched}}.
@@ -593,7 +645,7 @@ points.
   {cite:p}`nandwani2022`. It is on other boards and without search, so ours cannot be ranked against
   it. AnyCSP {cite:p}`toenshoff2022` also carries one small network to larger problems, as a local
   search that sees which constraints are broken.
-- Our 20,000 puzzles are the `test_hard` split of the benchmark's small edition. The published
+- Our 20,000 test puzzles are the `test_hard` split of the benchmark's small edition. The published
   points use the full test set or samples of it.
 - Some test sets have only 20 or 30 puzzles, and the mixture has one seed. Read small differences as
   ties. The figures and the table of times are of the first seed.

@@ -38,6 +38,7 @@ class Rule:
 
 
 def rule_named(rule: str | rules.Select | Rule) -> Rule:
+    """A decoding rule from a name such as "eb-sampler:2", from "FILE.py:NAME", or a function."""
     if isinstance(rule, Rule):
         return rule
     if callable(rule):

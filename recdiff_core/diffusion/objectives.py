@@ -21,6 +21,8 @@ from recdiff_core.errors import require
 
 @dataclass(frozen=True)
 class Objective:
+    """Which masks training shows the denoiser. By default the mask ratio is uniform."""
+
     K: int | None = None  # the passes that the schedule is matched to; None draws t uniformly
     t1_term: bool = False  # a second loss with everything masked, at twice the cost
     budgets: int = 0  # if any, each example draws its K from 1, 2, 4, ..., this many values

@@ -117,7 +117,7 @@ def leftmost(probs: Tensor) -> Tensor:
 
 def best(scores: Tensor, masked: Tensor, count: Tensor) -> Tensor:
     """The `count`: (B,) masked positions of highest score, and never fewer than one."""
-    scores = scores.float()  # so that in a float64 canary, scores equal but for rounding do tie
+    scores = scores.float()  # so that float64 scores which are equal but for rounding do tie
     require(not (scores.isnan() & masked).any(), "a rule's score is NaN")
     scores = scores.clamp(min=torch.finfo(scores.dtype).min)  # still ahead of the unmasked
     order = scores.masked_fill(~masked, -torch.inf).argsort(dim=1, descending=True, stable=True)

@@ -17,6 +17,8 @@ ENCODINGS = ("learned", "sinusoidal", "rotary", "learned and rotary")
 
 @dataclass(frozen=True)
 class Architecture:
+    """The shape of a `Transformer`. With `loops` over 1 and `shared`, it is a looped one."""
+
     width: int = 64
     heads: int = 4
     layers: int = 1  # blocks in one loop
@@ -28,6 +30,7 @@ class Architecture:
     step_embedding: bool = False  # add a learned vector before each loop, to say which it is
     encoding: str = "learned"  # of positions: one of ENCODINGS. "rotary" alone is only relative.
     spread: float = 0.1  # of the embeddings at the start of training
+    step_spread: float = 0.0  # the same for the step embedding. From zero it stays very small.
 
     def __post_init__(self) -> None:
         require_known("encoding", self.encoding, ENCODINGS)
@@ -103,6 +106,8 @@ class Transformer(nn.Module):
             self.budget = nn.Parameter(torch.zeros(a.budgets, a.width))
         if a.step_embedding:
             self.step = nn.Parameter(torch.zeros(a.loops, a.width))
+            if a.step_spread:
+                nn.init.normal_(self.step, std=a.step_spread)
 
     def embed(self, x: Tensor, K: Tensor | None = None) -> Tensor:
         """K: (B,) or (1,) is the decode's passes, which only a model with `budgets` reads."""

@@ -30,6 +30,8 @@ class Unmatched(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Arm:
+    """One side of a comparison: its settings, and a row of outcomes for each seed."""
+
     settings: Settings  # everything but the seed
     outcomes: Sequence[Sequence[float]] | np.ndarray  # (seeds, examples), the same in every arm
     searched: tuple[float, ...] = ()  # the rates among which its `lr` was chosen, if it was
@@ -84,6 +86,8 @@ def listed(found: Mapping[str, tuple[Any, Any]]) -> str:
 
 @dataclass(frozen=True)
 class Comparison:
+    """What `compare` finds: the `difference` of means, and its 95% interval, `low` to `high`."""
+
     difference: float  # the first arm's mean less the second's
     low: float  # of the 95% interval, over seeds and examples
     high: float
@@ -262,6 +266,9 @@ class Ratio:
     mean: float
     low: float  # of the 95% interval
     high: float
+
+    def __str__(self) -> str:
+        return f"{self.mean:.3g} times (95% interval {self.low:.3g} to {self.high:.3g})"
 
 
 def ratio(over: np.ndarray, under: np.ndarray) -> Ratio:

@@ -37,6 +37,8 @@ COST_FIELDS = dict.fromkeys(("seconds", "cpu_seconds", "flops"), int | float) | 
 
 @dataclass(frozen=True)
 class Result:
+    """A finished run, as `gather` gives it: its record, its model and its outcomes."""
+
     run: Run
     folder: Path
 

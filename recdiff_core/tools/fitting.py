@@ -23,6 +23,8 @@ MOST_WIDTH, MOST_BLOCKS, MOST_BATCH = 2048, 256, 65_536
 
 @dataclass(frozen=True, kw_only=True)
 class Training:
+    """The settings of `recdiff fit`."""
+
     steps: int = 2000
     loops: int = 2
     width: int = 64

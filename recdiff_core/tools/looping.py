@@ -66,6 +66,7 @@ class Findings:
 
 
 def study_of(data: Corpus, training: Training = Training(loops=4), seeds: int = 3) -> Study:
+    """The looped, stacked and single-block runs that `compare_loops` trains on this data."""
     require(training.loops >= 2, "loops must be at least 2, or the three models are one")
     require(2 <= seeds <= MOST_SEEDS, f"give from 2 to {MOST_SEEDS} seeds, not {seeds}")
     data = replace(data, held_out=distinct(data.held_out)[0])  # a copy is no further evidence

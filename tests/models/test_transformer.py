@@ -74,6 +74,12 @@ def test_a_budget_is_read_by_its_nearest_power_of_two():
         told(X)
 
 
+def test_a_step_embedding_starts_at_zero_unless_it_is_given_a_spread():
+    assert not model(loops=8, step_embedding=True).step.any()
+    large = model(loops=8, step_embedding=True, step_spread=0.5).step
+    assert large.std().item() == pytest.approx(0.5, rel=0.2)
+
+
 def test_each_loop_adds_its_step_embedding_and_later_loops_the_last():
     net = model(loops=2, inject=False, step_embedding=True)
     assert torch.equal(net(X)[0], model(loops=2, inject=False)(X)[0])

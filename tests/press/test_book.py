@@ -42,7 +42,10 @@ def test_pin_build_and_every_way_for_a_number_to_differ(small_book, recdiff):
     good = chapter.read_text()
     assert re.search(r'The answer is <span class="number computed"[^>]*>42</span>', good)
     assert "as &lt;b&gt;ever&lt;/b&gt;" in good and "Numbers from this cell" not in good
-    assert 'small.html#claim">It is 42' in front.read_text() and ">42</span>" in front.read_text()
+    assert (
+        'small.html#claim-claim">It is 42' in front.read_text()
+        and ">42</span>" in front.read_text()
+    )
     assert "Of 1 in all: 1 reproduced." in front.read_text()
     loaded = re.findall(r'<(?:script|link|img)[^>]* (?:src|href)="([^"#?]+)', good)
     assert all(any(name in url for url in loaded) for name in ("mathjax", "recdiff.css"))

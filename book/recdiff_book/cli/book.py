@@ -14,11 +14,18 @@ from recdiff_core.errors import require
 @click.command()
 @click.argument("chapters", nargs=-1)
 @click.option("--force", is_flag=True, help="Execute unchanged chapters too, as CI does.")
-def build(chapters: tuple[str, ...], force: bool) -> None:
+@click.option("--pdf", "as_pdf", is_flag=True, help="Also make the whole book as one PDF.")
+def build(chapters: tuple[str, ...], force: bool, as_pdf: bool) -> None:
     """Execute the chapters, check their numbers, render the book."""
-    from recdiff_book.press import book
+    from recdiff_book.press import book, pdf
 
-    click.echo(book.build(chapters, force))
+    require(not (as_pdf and chapters), "--pdf makes the whole book, so name no chapter")
+    if as_pdf:
+        pdf.require_browser()  # before the long part
+    front = book.build(chapters, force)
+    click.echo(front)
+    if as_pdf:
+        click.echo(pdf.write(front.parent, book.BUILD / "recdiff.pdf"))
 
 
 @click.command()

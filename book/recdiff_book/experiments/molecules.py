@@ -1,6 +1,7 @@
 """The molecules chapter's runs: three position encodings, on small graphs and on QM9."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 from recdiff_book.experiments import ADAMW, at_scale, seeds, total_correlation
 from recdiff_core.diffusion.decode import FixedPasses
@@ -12,6 +13,7 @@ from recdiff_core.tasks.listed import FamilyRecipe
 from recdiff_core.tasks.molecules import MoleculeRecipe, Molecules
 
 ENCODINGS, FAMILIES = ("rotary", "learned", "sinusoidal"), ("bipartite", "matching")
+ON_GRAPHS = (*product(FAMILIES, ENCODINGS), ("tree", "rotary"), ("two-regular", "rotary"))
 PASSES, TEMPERATURES = (1, 2, 4, 8, 16, 32, 45), (0.4, 0.6, 0.8, 1.0)
 FLAT = Architecture(heads=2, layers=3)
 MODELS = {  # with their steps
@@ -95,5 +97,5 @@ def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     for each in seeds(scale, seed):
         found += [flat(encoding, "mdlm", scale, each) for encoding in ("rotary", "learned")]
         found += [flat("learned", "matched", scale, each)]
-        found += [on_graphs(kind, e, scale, each) for kind in FAMILIES for e in ENCODINGS]
+        found += [on_graphs(kind, e, scale, each) for kind, e in ON_GRAPHS]
     return found

@@ -1,29 +1,39 @@
-"""The saturation chapter's run: a small looped denoiser, trained on puzzles like SATNet's."""
+"""The saturation chapter's runs: a small looped denoiser, on SATNet's puzzles and on their like."""
 
 from dataclasses import dataclass, replace
 
-from recdiff_book.experiments import at_scale, recursion
+from recdiff_book.experiments import at_scale, recursion, seeds
 from recdiff_core import data
 from recdiff_core.diffusion.decode import FixedPasses
+from recdiff_core.diffusion.objectives import OBJECTIVES
+from recdiff_core.models.transformer import Architecture
 from recdiff_core.puzzles.sets import PuzzleSet
 from recdiff_core.runs.spec import Job, Run
 from recdiff_core.tasks.sudoku.denoiser import Boards, SudokuRecipe
 
 EASY = SudokuRecipe(puzzles=PuzzleSet("easy", "train"))
 DECODING = FixedPasses(16)
+SATNET_TRAINING = 9000  # puzzles
+FEW_PASSES = (1, 2, 4)  # The claim is of two. Its outcome is boards solved, over three seeds.
+DEEPER = SudokuRecipe(
+    batch=16, model=Architecture(loops=12, spread=0.5), objective=OBJECTIVES["full"]
+)
+STRONGER = Run(DEEPER, 1600, lr=8e-3, weight_decay=0.1)
+REPORTED = recursion.train("looped, long", "paper", 0)  # the study's headline model
 
 
 @dataclass(frozen=True)
 class Scale:
     run: Run
+    stronger: Run  # for SATNet's split
     size: int  # of a test set
     is_shipped: bool = False  # then its seed is fixed, and it has SATNet's split without the data
 
 
 BY_SCALE = {
-    "book": Scale(Run(EASY, 2000, lr=6e-3, validations=4), size=1000, is_shipped=True),
-    "quick": Scale(Run(EASY, 450, lr=6e-3, validations=1), size=200),
-    "paper": Scale(recursion.train("looped, long", "paper", 0), size=1000),  # the headline model
+    "book": Scale(Run(EASY, 2000, lr=6e-3, validations=4), STRONGER, size=1000, is_shipped=True),
+    "quick": Scale(Run(EASY, 450, lr=6e-3, validations=1), replace(STRONGER, steps=200), size=200),
+    "paper": Scale(REPORTED, REPORTED, size=1000),
 }
 
 
@@ -41,6 +51,23 @@ def tests(scale: str = "book") -> dict[str, Boards]:
     }
 
 
+def on_satnet(scale: str = "book", seed: int = 0) -> dict[str, list[Job]]:
+    """Two models on SATNet's own training split, for each seed. Training them needs the data."""
+    s = at_scale(BY_SCALE, scale)
+    if "satnet" not in tests(scale):
+        return {}
+    few = tuple(replace(tests(scale)["satnet"], decoding=FixedPasses(K)) for K in FEW_PASSES)
+
+    def seeded(run: Run) -> list[Job]:
+        assert isinstance(run.recipe, SudokuRecipe)
+        recipe = replace(run.recipe, puzzles=PuzzleSet("satnet", "train"), count=SATNET_TRAINING)
+        run = replace(run, recipe=recipe, validations=0)  # the set has no validation split
+        return [Job(replace(run, seed=each), few) for each in seeds(scale, seed)]
+
+    return {"the model above": seeded(s.run), "the next chapter's": seeded(s.stronger)}
+
+
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's is fixed."""
-    return [Job(solver(scale, seed), tuple(tests(scale).values()), weights=True)]
+    imitating = Job(solver(scale, seed), tuple(tests(scale).values()), weights=True)
+    return [imitating, *(job for jobs in on_satnet(scale, seed).values() for job in jobs)]

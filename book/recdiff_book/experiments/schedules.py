@@ -30,6 +30,18 @@ DEPTHS = {  # layers, loops
 ONE_PASS = FixedPasses(1)
 SHORTER = (4, 8, 16)  # the lengths at which depth is varied
 
+# The race. At a fixed budget a seed learns or does not, so objectives are compared by when it does.
+# Outcome: steps until one pass gets TARGET of the validation sums, as a ratio of paired seeds.
+# Smallest effect that matters: SMALLEST_RATIO. In a pilot on five other seeds the logarithm of the
+# ratio had a spread of 0.41, so thirty find that effect four times in five.
+RACERS = ("matched", "uniform", "any budget", "mass 0", "mass 0.5")
+TARGET, SMALLEST_RATIO, RACE_SEEDS = 0.9, 1.25, 30
+PATIENCE, STRIDE = 2.5, 25  # the most steps, as a multiple of the fixed budget; between validations
+
+# With seeds 42 points apart, as the first ten were, 25 give an interval of ±24 points. That is
+# under half of the reported 52.7, so it must exclude either that or zero.
+RATE_SEEDS = 25
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -98,6 +110,21 @@ def train(arm: str, scale: str, seed: int, digits: int | None = None) -> Run:
     }.get(arm, run)
 
 
+def racer(arm: str, scale: str, seed: int, digits: int | None = None) -> Run:
+    """At a constant rate, since its end is not known. An average of the weights takes the place
+    of the decay."""
+    run = train(arm, scale, seed, digits)
+    most = int(PATIENCE * run.steps)
+    checks = min(most // STRIDE, 200)
+    return replace(run, steps=most, decay="none", ema=0.95, validations=checks, target=TARGET)
+
+
+def race_seeds(scale: str, seed: int, digits: int | None = None) -> tuple[int, ...]:
+    """Only the book's own length has records. A reader's length is trained with three seeds."""
+    is_recorded = (digits or edge(scale)) == edge(scale)
+    return seeds(scale, seed, RACE_SEEDS if is_recorded else 3)
+
+
 def deep(depth: str, digits: int, scale: str, seed: int) -> Run:
     """Half of the sums have a long carry chain, without which depth would hardly be needed."""
     plain, (layers, loops) = recipe(OBJECTIVES["matched"], scale, digits), DEPTHS[depth]
@@ -144,13 +171,19 @@ def of_seed(scale: str, seed: int, shown: bool) -> list[Job]:
         found.append(job(train(arm, scale, seed), scale, *curve, *ordered, weights=shown))
     found.append(job(train("any budget", scale, seed), scale, *map(FixedPasses, passes(n))))
     found += [job(train(TWICE, scale, seed, d), scale) for d in (n, beyond(scale))]
-    others = *(f"mass {mass}" for mass in MASSES), HOT, WARMED
-    found += [job(train(arm, scale, seed), scale) for arm in others]
+    found += [job(train(f"mass {mass}", scale, seed), scale) for mass in MASSES]
     return found + [job(deep(d, n, scale, seed), scale) for n in SHORTER for d in DEPTHS]
 
 
-def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
-    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
+def jobs(scale: str = "book", seed: int = 0, digits: int = 0) -> list[Job]:
+    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed.
+
+    `digits` is the length of the sums in the race, or 0 for the scale's own.
+    """
     chosen = seeds(scale, seed, SEEDS)
     found = search() if scale == "book" else []
+    for each in race_seeds(scale, seed, digits):
+        found += [Job(racer(arm, scale, each, digits)) for arm in RACERS]
+    for each in seeds(scale, seed, RATE_SEEDS):
+        found += [job(train(arm, scale, each), scale) for arm in ("matched", HOT, WARMED)]
     return found + [job for each in chosen for job in of_seed(scale, each, each == chosen[0])]

@@ -31,7 +31,10 @@ def gap(
     if np.isfinite(found.low):
         low, high = shown(f"{name}.low", found.low), shown(f"{name}.high", found.high)
         notes.insert(0, f"{low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high}")
-    return f"{text} ({'; '.join(notes)})" if notes else text
+    text += f" ({'; '.join(notes)})" if notes else ""
+    if np.isfinite(found.low):
+        page.effect(name, text, found.low, found.difference, found.high)
+    return text
 
 
 def times(name: str, found: Ratio) -> str:
@@ -41,7 +44,9 @@ def times(name: str, found: Ratio) -> str:
         return text
     low = page.recorded(f"{name}.low", found.low, ".3g")
     high = page.recorded(f"{name}.high", found.high, ".3g")
-    return f"{text} (interval {low} to {high})"
+    text += f" ({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
+    page.effect(name, text, *np.log([found.low, found.mean, found.high]))
+    return text
 
 
 def exceeds(found: Ratio, least: float = 1, claimed: float | None = None) -> str:

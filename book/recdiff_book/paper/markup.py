@@ -32,6 +32,8 @@ def fill(text: str, shown: Shown, pending: str | None = None) -> str:
                 return pending
             raise CheckFailed(f"the text uses {match[0]}, which no chapter defines")
         entry = shown[match[1]]
+        if entry["kind"] == "reference":
+            return f'<a class="cross-reference" href="#{entry["anchor"]}">{entry["text"]}</a>'
         if entry["kind"] not in KINDS:
             return fill(escape(entry["text"], quote=False), shown, pending)
         title = KINDS[entry["kind"]] + (f", ±{t:g}" if (t := entry.get("tolerance")) else "")

@@ -29,6 +29,8 @@ MOST_SAMPLES = parameters.MOST_SAMPLES
 
 _shown: dict[str, dict[str, Any]] = {}
 _unreported: list[str] = []
+_effects: dict[str, dict[str, Any]] = {}  # by the name of the number that each is about
+_numbered: dict[str, list[str]] = {}  # the names of the figures, and of the tables, in order
 _paragraphs: dict[str, tuple[DisplayHandle, str]] = {}  # text: its output, and what that shows
 
 
@@ -44,8 +46,10 @@ def begin(scale: str, full: bool, seed: int, samples: int) -> None:
     require(isinstance(full, bool), f"full must be True or False, not {full!r}")
     for name, value in {"scale": scale, "seed": seed, "samples": samples}.items():
         parameters.COMMON_LIMITS[name].require(name, value)
-    _shown.clear()  # from an earlier run in this kernel
+    _shown.clear()  # all of these may be left from an earlier run in this kernel
     _unreported.clear()
+    _effects.clear()
+    _numbered.clear()
     torch.set_num_threads(1)  # small models gain little from more, and stall on a busy machine
     plt.rcParams.update(figures.STYLE)
     shell = get_ipython()
@@ -147,33 +151,62 @@ def _html(text: object) -> str:
     return markup.fill(escape(str(text), quote=False), _shown)
 
 
+def effect(name: str, text: str, low: float, estimate: float, high: float) -> None:
+    """Say that the number `name` has an interval, on a scale where 0 is no effect."""
+    _effects[name] = {"text": _html(text), "interval": (low, estimate, high)}
+
+
 def verdict(name: str, outcome: str, claim: str, reported: str, measured: str) -> None:
-    """A claim with its verdict, which is pinned. The front page gathers them."""
+    """A claim with its verdict, which is pinned.
+
+    The ledger gathers the claims, and draws the first interval that `measured` mentions.
+    """
     require_known("verdict", outcome, markup.VERDICTS)
     row = {"claim": _html(claim), "reported": _html(reported), "measured": _html(measured)}
-    _add(name, "verdict", outcome, value=outcome, **row)
-    body = "<p><b>{claim}</b></p><p><i>Reported:</i> {reported}</p><p><i>Here:</i> {measured}</p>"
-    display(
-        HTML(f'<div class="verdict" id="{name}">{markup.badge(outcome)}{body.format(**row)}</div>')
+    effects = (_effects[n] for n in markup.PLACEHOLDER.findall(measured) if n in _effects)
+    _add(name, "verdict", outcome, value=outcome, effect=next(effects, None), **row)
+    body = (
+        "<p><i>Claim:</i> <b>{claim}</b></p><p><i>Reported:</i> {reported}</p>"
+        "<p><i>Here:</i> {measured}</p>"
     )
+    inner = markup.badge(outcome) + body.format(**row)
+    display(HTML(f'<div class="verdict" id="claim-{name}">{inner}</div>'))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def _captioned(kind: str, name: str, caption: str) -> tuple[str, str]:
+    """The anchor and numbered caption of a figure or table, which `{{kind.name}}` then links to."""
+    names = _numbered.setdefault(kind, [])
+    name = name or str(len(names) + 1)
+    if name not in names:  # a cell that is run again keeps its number
+        names.append(name)
+    label, anchor = f"{kind.title()} {names.index(name) + 1}", f"{kind}-{name}"
+    _add(f"{kind}.{name}", "reference", label, anchor=anchor)
+    return anchor, f"<figcaption><b>{label}.</b> {_html(caption)}</figcaption>"
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], caption: str = "", name: str = ""
+) -> None:
+    """With a caption it is numbered, and `{{table.name}}` refers to it."""
     cells = [[_html(cell) for cell in row] for row in rows]
-    display(HTML(markup.table([_html(cell) for cell in header], cells)))
+    html = markup.table([_html(cell) for cell in header], cells)
+    if caption:
+        anchor, numbered = _captioned("table", name, caption)
+        html = f'<figure class="tabular" id="{anchor}">{numbered}{html}</figure>'
+    display(HTML(html))
 
 
 def _embedded(content: bytes, mime: str) -> str:
     return f"data:{mime};base64,{base64.b64encode(content).decode()}"
 
 
-def figure(fig: Figure, caption: str, alt: str) -> None:
-    """The caption states the finding; `alt` says what is drawn."""
+def figure(fig: Figure, caption: str, alt: str, name: str = "") -> None:
+    """The caption states the finding, and `alt` what is drawn. `{{figure.name}}` refers to it."""
     fig.savefig(svg := io.BytesIO(), format="svg", metadata={"Date": None})
     plt.close(fig)
     image = f'<img src="{_embedded(svg.getvalue(), "image/svg+xml")}" alt="{escape(alt)}">'
-    inner = f"<div>{image}</div><figcaption>{_html(caption)}</figcaption>"
-    display(HTML(f'<figure class="plot">{inner}</figure>'))
+    anchor, numbered = _captioned("figure", name, caption)
+    display(HTML(f'<figure class="plot" id="{anchor}"><div>{image}</div>{numbered}</figure>'))
 
 
 def download(filename: str, text: str, label: str) -> None:

@@ -1,6 +1,7 @@
 """Rendering executed chapters with Jupyter Book. The old HTML stays until the new is whole."""
 
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -10,47 +11,51 @@ from pathlib import Path
 import nbformat
 import yaml
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 
 from recdiff_book.paper import markup
-from recdiff_book.press import prose, sources
+from recdiff_book.press import prose, sources, taking_away
 from recdiff_book.press.execute import shown_in
+from recdiff_book.press.ledger import claims, outcomes_in, tally
 from recdiff_core.disk import writing
-from recdiff_core.errors import CheckFailed
+from recdiff_core.errors import CheckFailed, require
+from recdiff_core.progress import note
 
-CLAIMS, SOLVER = "<!-- claims -->", "<!-- solver -->"
+CLAIMS, TALLY, SOLVER, CITE = (f"<!-- {name} -->" for name in ("claims", "tally", "solver", "cite"))
+FIGURE = re.compile(r"<!-- figure (\w+)\.([\w-]+) -->")  # of a chapter, by its name
+WIDGET = "application/vnd.jupyter.widget-view+json"
+NO_WIDGET = (
+    '<div class="admonition note"><p>A widget belongs here. It needs a running kernel, so open this'
+    " chapter as a notebook to use it.</p></div>"
+)
 JUPYTER_BOOK = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
 
 
-def tally(outcomes: list[str]) -> str:
-    counted = ((outcomes.count(verdict), verdict) for verdict in markup.VERDICTS)
-    return ", ".join(f"{count} {verdict}" for count, verdict in counted if count)
+def outputs_of(notebook: NotebookNode) -> list[dict[str, str]]:
+    """Each rich output, by MIME type."""
+    return [o.data for cell in notebook.cells for o in cell.get("outputs", ()) if "data" in o]
 
 
-def title_of(notebook: NotebookNode) -> str:
-    opening = prose.as_markdown(notebook, shown_in(notebook)).cells[0].source
-    return opening.partition("\n")[0].lstrip("# ")
+def for_sphinx(chapter: str, notebook: NotebookNode, alone: bool) -> NotebookNode:
+    page = prose.as_markdown(notebook, shown_in(notebook))
+    for output in outputs_of(page):
+        if WIDGET in output and "text/html" not in output:  # a stepper has a frozen copy there
+            note(f"{chapter}: an ipywidget cannot work on a page, so a note stands in its place")
+            output["text/html"] = NO_WIDGET
+    has_manual = not alone and taking_away.MANUAL in sources.pages()
+    page.cells.append(new_markdown_cell(taking_away.links(chapter, has_manual)))
+    return page
 
 
-def claims(notebooks: Mapping[str, NotebookNode]) -> str:
-    """Every verdict, in a table for each chapter, for the front page."""
-    parts, outcomes = [], []
-    for chapter, notebook in notebooks.items():
-        found = {k: entry for k, entry in shown_in(notebook).items() if entry["kind"] == "verdict"}
-        rows = [
-            (
-                f'<a href="../notebooks/{chapter}.html#{name}">{entry["claim"]}</a>',
-                entry["reported"],
-                entry["measured"],
-                markup.badge(entry["value"]),
-            )
-            for name, entry in found.items()
-        ]
-        if rows:
-            title = title_of(notebook)
-            table = markup.table(("Claim", "Reported", "Here", "Verdict"), rows)
-            parts.append(f'**{title}**\n\n<div class="claims">{table}</div>')
-            outcomes += [entry["value"] for entry in found.values()]
-    return "\n\n".join([f"Of {len(outcomes)} in all: {tally(outcomes)}.", *parts])
+def borrowed_figure(notebooks: Mapping[str, NotebookNode], chapter: str, name: str) -> str:
+    """A chapter's figure without its caption, as a link to where it is explained."""
+    require(chapter in notebooks, f"a page asks for a figure of {chapter}, which is no chapter")
+    pattern = re.compile(f'<figure class="plot" id="figure-{name}"><div>(<img [^>]*>)')
+    matches = (pattern.match(o.get("text/html", "")) for o in outputs_of(notebooks[chapter]))
+    if not (found := next(filter(None, matches), None)):
+        raise CheckFailed(f"a page asks for the figure {name}, which {chapter} does not draw")
+    link = f"../notebooks/{chapter}.html#figure-{name}"
+    return f'<figure class="plot"><a href="{link}">{found[1]}</a></figure>'
 
 
 def stage(notebooks: Mapping[str, NotebookNode], folder: Path, alone: bool) -> None:
@@ -58,8 +63,8 @@ def stage(notebooks: Mapping[str, NotebookNode], folder: Path, alone: bool) -> N
     sources.copy(folder, "_config.yml", "_toc.yml", "book")
     (folder / "notebooks").mkdir()
     for chapter, notebook in notebooks.items():
-        for_sphinx = prose.as_markdown(notebook, shown_in(notebook))
-        nbformat.write(for_sphinx, folder / "notebooks" / f"{chapter}.ipynb")
+        path = folder / "notebooks" / f"{chapter}.ipynb"
+        nbformat.write(for_sphinx(chapter, notebook, alone), path)
     if alone:
         first, *others = [*(f"notebooks/{chapter}" for chapter in notebooks), "book/bibliography"]
         toc = {"format": "jb-book", "root": first, "chapters": [{"file": file} for file in others]}
@@ -70,13 +75,21 @@ def stage(notebooks: Mapping[str, NotebookNode], folder: Path, alone: bool) -> N
         for chapter, notebook in notebooks.items()
         for name, entry in shown_in(notebook).items()
     }
+    parts = {
+        CLAIMS: claims(notebooks),
+        TALLY: tally(outcomes_in(notebooks)),
+        CITE: taking_away.citation(),
+    }
     for page in (folder / "book").glob("*.md"):  # not the manual, which explains the syntax
         text = markup.fill(page.read_text(encoding="utf-8"), shown)
+        text = FIGURE.sub(lambda asked: borrowed_figure(notebooks, *asked.groups()), text)
         if SOLVER in text:
             from recdiff_book.steppers.cover import CoverStepper  # which needs torch
 
             text = text.replace(SOLVER, f"```{{raw}} html\n{CoverStepper().html()}\n```")
-        page.write_text(text.replace(CLAIMS, claims(notebooks)), encoding="utf-8")
+        for marker, part in parts.items():
+            text = text.replace(marker, part)
+        page.write_text(text, encoding="utf-8")
 
 
 def offer_download(notebook: NotebookNode, path: Path) -> None:
@@ -103,7 +116,9 @@ def render(notebooks: Mapping[str, NotebookNode], html: Path, alone: bool = Fals
                 "rendering failed:\n" + "\n".join(complaints or log.splitlines()[-5:])
             )
         for chapter, notebook in notebooks.items():
-            offer_download(notebook, made / "_sources" / "notebooks" / f"{chapter}.ipynb")
+            download = made / "_sources" / "notebooks" / f"{chapter}.ipynb"
+            offer_download(notebook, download)
+            shutil.copyfile(sources.source(chapter), download.with_suffix(".py"))
         if html.exists():
             html.rename(folder / "old")
         made.rename(html)

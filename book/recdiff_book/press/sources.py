@@ -3,6 +3,7 @@
 import os
 import shutil
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -20,11 +21,22 @@ def root() -> Path:
     return next((f for f in folders if (f / "book" / "_static" / "recdiff.css").exists()), PACKAGED)
 
 
+def config() -> dict[str, Any]:
+    return yaml.safe_load((root() / "_config.yml").read_text(encoding="utf-8"))
+
+
+def contents() -> dict[str, Any]:
+    return yaml.safe_load((root() / "_toc.yml").read_text(encoding="utf-8"))
+
+
+def pages() -> list[str]:
+    """All but the front page, in the order of the table of contents."""
+    return [entry["file"] for part in contents()["parts"] for entry in part["chapters"]]
+
+
 def chapters() -> list[str]:
-    """The chapters, in the order of the table of contents."""
-    toc = yaml.safe_load((root() / "_toc.yml").read_text(encoding="utf-8"))
-    files = [entry["file"] for part in toc["parts"] for entry in part["chapters"]]
-    return [file.removeprefix("notebooks/") for file in files if file.startswith("notebooks/")]
+    """The chapters, in that order."""
+    return [file.removeprefix("notebooks/") for file in pages() if file.startswith("notebooks/")]
 
 
 def source(chapter: str) -> Path:
