@@ -23,8 +23,8 @@ injection gains {{retracted}} points on Sudoku. It then retracted that, since th
 injection had also had four times the batch. The mistake is easy to make, and no headline number
 shows it.
 
-We make it on purpose. On small {{side}} puzzles, four times the batch gains {{larger}} points,
-which is enough to explain the retracted figure ({{figure.manufactured}}). We then match the
+We make it on purpose. On the harder of our {{side}} puzzles, four times the batch gains {{larger}}
+points, which is enough to explain the retracted figure ({{figure.manufactured}}). We then match the
 batches, and meet a second trap: what injection is worth depends on the learning rate. Along the way
 we use `compare`, a function that refuses an unequal comparison.
 """)
@@ -193,7 +193,7 @@ page.verdict(
     "{{retracted}} points with unequal batches, and"
     f" {page.quoted('many.reported', '+0.05')} with equal ones.",
     f"With injection on both sides, the larger batch gains {evidence.gap('larger', batch)}. The"
-    f" unequal comparison shows {evidence.gap('made', made)}.",
+    f" unequal comparison, with each side at its own rate, shows {evidence.gap('made', made)}.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -256,11 +256,11 @@ for name in experiment.RATE:
     page.setting(f"rate.{name}", trained(name)[0].run.lr)
 page.verdict(
     "one-pass",
-    evidence.gain(found["both", "1"], 0.47),
+    "reproduced" if min(found["inject", "1"].low, at_one_rate.low) > 0 else evidence.INCONCLUSIVE,
     "In one pass, injection matters",
     f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
-    f"{points('both', '1')}, with the step embedding on both sides as in the study. But each side"
-    " has its own best learning rate. At one rate, as in the study, we find {{one-rate}}.",
+    "{{inject.1}} if each side has its own best learning rate. But the study gave both one rate,"
+    " and at one rate we find {{one-rate}}.",
 )
 page.verdict(
     "many-passes",
@@ -399,7 +399,7 @@ page.figure(
 # %% jupyter={"source_hidden": true}
 page.prose("""
 Even without injection, {{neither.read.trained}} of the clues can be read after the last loop of
-training. So fading is an unlikely reason for the gain.
+training. So they are not erased, though they may grow too faint for the block to use.
 
 Injection may matter more if the model is run for longer. After {{deepest}} loops, one pass
 solves {{inject.deepest}} of boards with it, at its higher learning rate, and {{neither.deepest}}

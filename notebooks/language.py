@@ -11,7 +11,7 @@
 # ---
 
 # %% [markdown]
-# # Heavier training masks help on words, and little on text
+# # Heavier masks help on words; on text, the order matters more
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
@@ -235,8 +235,8 @@ page.verdict(
     evidence.gain(lost, 0.014),
     "The full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"MDLM's accuracy less its own is {evidence.gap('lost', lost)}. As in the study, MDLM has half"
-    " the compute.",
+    f"MDLM leads it by {evidence.gap('lost', lost)}, where a negative lead means that MDLM is"
+    " behind. As in the study, MDLM has half the compute.",
 )
 page.verdict(
     "active",
@@ -444,8 +444,8 @@ They are weak. A denoiser's loss gives a bound on its likelihood {cite:p}`sahoo2
 
 $$\log p(x_0) \ge \mathbb{E}\, \frac1t \sum_{i \text{ masked}} \log p(x_0^i \mid x_t).$$
 
-All three objectives train with those weights $1/t$. For each character, the bound comes to the mean
-loss on the masked ones, when their number is uniform:
+All three objectives train with those weights $1/t$. To estimate the bound, we mask from one
+character to all of them, each count equally often, and take the mean loss on the masked ones:
 """)
 
 # %% tags=["remove-input"]
@@ -453,9 +453,9 @@ page.source(text8.Likelihood.outcomes)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{table.bits}} sets those bounds beside counting runs of a few characters. The bounds are {{counts}}
-than counting 5-grams. The judge, which has {{judge.steps}} steps to their {{text.steps}}, has an
-exact likelihood.
+{{table.bits}} compares the bounds with n-gram models. They are {{counts}} than a 5-gram model's
+exact figure. The judge's figure is exact too. It trains for {{judge.steps}} steps, and the
+denoisers for {{text.steps}}.
 """)
 
 # %% tags=["hide-input"]
@@ -630,6 +630,8 @@ page.prose("""
   one model, and report on the test sets.
 - Our text models are weak, and so is their judge. What holds for them need not hold for good ones.
   [An earlier chapter](pretrained.ipynb) tries the orders on pretrained models.
+- On text we tried no objective that masks much more than MDLM does. And the order matters more only
+  in few passes: at one character a pass, the two effects are of a similar size.
 - We use the first 20 million characters of text8, with our own split. So our bits cannot be set
   beside the published benchmark's.
 - Our windows are a quarter of the study's. At equal passes we commit a quarter as many characters

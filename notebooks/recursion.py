@@ -514,8 +514,8 @@ page.prose("""
 
 {{figure.grades}} groups the test puzzles by the simplest technique that solves them. *Locked
 candidates* is the next rule after singles: a digit that must lie where a box meets a line is ruled
-out of the rest of both. The other puzzles need a guess. We call one of those easy if most guesses
-quickly prove right or wrong.
+out of the rest of both. The other puzzles need a guess. We call the guess *quick* if most trial
+digits soon prove right or wrong, and *slow* if few do.
 """)
 
 # %% tags=["hide-input"]
@@ -526,7 +526,7 @@ grade = np.select([~is_hard, ~needs_guess], [0, 1], guess_grade)  # the simplest
 grades = np.unique(grade)
 
 # %% tags=["remove-input"]
-GRADES = ("singles", "locked\ncandidates", "easy\nguess", "harder\nguess", "hardest\nguess")
+GRADES = ("singles", "locked\ncandidates", "quick\nguess", "middling\nguess", "slow\nguess")
 fig, ax = plt.subplots(figsize=(7, 3.2))
 for name, style in STYLES.items():
     shares = [solved(name).outcomes[:, grade == g].mean(1) for g in grades]
@@ -553,8 +553,8 @@ long-trained seeds solve {{best}}. [A later chapter](symmetry.ipynb) builds that
 The study tried two other kinds of model, and both failed. One was the recurrent classifier of Yang
 et al. {cite:p}`yang2023`, which goes from the puzzle straight to every digit, with no masking. They
 publish {{yang.published}} on another set of puzzles, and the study's copy solved
-{{classifier.reported}} on average. The study blames its own loss, which counted the clues as well
-as the blanks. That is one flag here:
+{{classifier.reported}} on average, even when it was decoded in passes like a denoiser. The study
+blames its own loss, which counted the clues as well as the blanks. That is one flag here:
 """)
 
 # %% tags=["remove-input"]
@@ -600,8 +600,8 @@ page.table(
     ("Model", "Training loss", "Minimal, by seed", "Minimal, one pass", "Easy"),
     [(label, *(shown[name].get(c, "–") for c in columns)) for name, label in LEARNERS.items()],
     "The training loss does not rank the models, since each averages it over different cells. Easy"
-    " puzzles are like the standard benchmark's, and get one pass, except from the autoregressive"
-    " model.",
+    " puzzles are like the standard benchmark's. They get one pass, except that the autoregressive"
+    " model always writes one cell at a time.",
     name="baselines",
 )
 
@@ -636,7 +636,8 @@ page.verdict(
     "The recurrent classifier fails because its loss counts the clues",
     "Given as the reason for {{classifier.reported}}, the mean of four runs from"
     f" {page.quoted('classifier.range', '6.6% to 55.1%')}.",
-    "With the clues counted, ours still solves {{classifier-all-cells.solved}}. Leaving them out is"
+    "Decoded one cell a pass, ours still solves {{classifier-all-cells.solved}} with the clues"
+    " counted. Leaving them out is"
     f" worth {blanks_gap}, too little to explain the study's shortfall.",
 )
 page.setting("injected", evidence.gap("classifier.over.classifier-no-injection", injected))
@@ -658,8 +659,9 @@ puzzles at our scale.
 
 An [entropy budget](total_correlation.ipynb) commits the surest cells until their entropies add up
 to a limit, so an unsure model takes more passes. The rule is meant to guard against dependence
-among the cells of a pass. The study argues that it cannot help on Sudoku, since one solution leaves
-no dependence. {{figure.budget}} tests that.
+among the cells of a pass. The study found that it loses on easy puzzles, and explained that a
+puzzle with one solution has no dependence. Yet it expected harder puzzles to differ.
+{{figure.budget}} tests that.
 """)
 
 
@@ -704,7 +706,7 @@ page.verdict(
     "A Sudoku has one solution, so an entropy budget cannot beat a fixed number of passes",
     f"It loses by {page.quoted('budget.reported', '0.35 to 1.40')} points, on SATNet's puzzles."
     " Harder ones were expected to differ.",
-    f"On minimal puzzles it is worth {evidence.gap('budget', adaptive)}, with"
+    f"On minimal puzzles a tight one is worth {evidence.gap('budget', adaptive)}, with"
     f" {page.recorded('budget.passes', spent['entropy budget'][budget], '.1f')} passes on"
     f" average against {page.recorded('fixed.passes', spent['fixed passes'][fixed], '.1f')}.",
 )

@@ -20,9 +20,9 @@ page.prose("""
 **Should a model be trained on the masks that it will meet when it decodes?** The usual training
 hides a random share of the answer. But a model that must answer in one pass only ever meets one
 state, in which everything is hidden. Training on that state alone is called *matched* training. The
-study {cite:p}`study2026` found that it decides whether a model learns to add at all.
+study {cite:p}`study2026` found that at 20 digits this decides whether a model learns to add at all.
 
-On shorter sums than the study's, we find that it changes *when* a model learns. To get
+On shorter sums, we find that it changes *when* a model learns. To get
 {{race.digits}} digits right in one pass, the usual training needs {{sooner.by}} the steps of
 matched training ({{figure.race}}). {{why}}
 
@@ -237,7 +237,7 @@ page.says(
 page.says(
     "alike",
     all(slower(a, b).low < 1 for a, b in permutations(set(race) - {"matched", "any budget"}, 2)),
-    "Matched training stands apart, and we cannot tell uniform, never and half from each other.",
+    "We cannot tell uniform, never and half from each other.",
     "",
 )
 page.setting("smallest", experiment.SMALLEST_RATIO)
@@ -286,15 +286,15 @@ page.verdict(
     "On addition, training for any number of passes dilutes the gain",
     f"It fails: {page.quoted('any.reported', '0.0% against 99.9%')}.",
     f"It needs {evidence.times('slower.any-budget', slower('any budget'))} the steps of matched"
-    " training, and {{race.any-budget.learned}} of {{race.seeds}} seeds learn.",
+    " training. But it does not fail: {{race.any-budget.learned}} of {{race.seeds}} seeds learn.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 Matched training differs from the others in two ways: it always shows the fully masked state, and it
-never shows a partial answer. Only the pair *never* and *half* tests the first with partial answers
-on both sides. So the verdict on the cause asks for that comparison too, which we decided after
-seeing the results.
+never shows a partial answer. *Never* and *half* both show partial answers, so comparing them
+isolates the first. We credit the fully masked state only if half beats never. We added that
+condition after seeing the results.
 
 ## Can decoding make up for it?
 
@@ -452,7 +452,8 @@ page.setting("gain", evidence.gap("paired", gain))
 
 # %% jupyter={"source_hidden": true}
 page.prose(r"""
-Matched training leads by {{gain}}. The width of that interval is the reason for the race.
+At {{digits}} digits and equal steps, matched training leads uniform training by {{gain}}. The width
+of that interval is the reason for the race.
 
 ### How deep must it be?
 
@@ -546,8 +547,8 @@ dots(
         "three times it": (hot, ONE),
         "and a longer warm-up": (warmed, ONE),
     },
-    "The matched model in one pass, over {{rate.seeds}} seeds, with only its learning rate and"
-    " warm-up changed.",
+    "Too high a learning rate can keep most seeds from learning. This is the matched model in one"
+    " pass, over {{rate.seeds}} seeds.",
     "Exact match of each seed, for three schedules of the learning rate.",
 )
 page.verdict(

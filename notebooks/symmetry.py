@@ -208,8 +208,8 @@ that it only thinks, and never writes a digit down. After {{short}} steps of tra
 
 On the rest it is still unsure after {{few}} loops. Cross-entropy rewards a model for spreading its
 probability where it cannot work out the answer, so it settles between the candidates. A guess can
-break that deadlock ({{figure.hedging}}). So can much longer training on these puzzles, but not on
-the hardest.
+break that deadlock ({{figure.hedging}}). Much longer training also breaks it on most minimal
+puzzles, but the hardest ones still gain from guesses.
 """)
 
 # %% tags=["hide-input"]
@@ -401,7 +401,8 @@ page.verdict(
     f" with {page.quoted('rival.parameters', '212,000')} parameters and no"
     " knowledge of the board.",
     "{{minimal.seeds}} by seed, but by another method: the board's structure is built in, and it"
-    " guesses. Our copy of the study's model, with far less training, solves {{plain.long}}.",
+    " guesses. Our small looped transformer, with far less training than the study's, solves"
+    " {{plain.long}}.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -553,8 +554,8 @@ page.concludes(
 page.says(
     "restarts",
     gain("no restarts", "hardest") > 0 > gain("no restarts", "forum-hardest"),
-    "With so few loops, restarts help on the bred puzzles, which chose our settings, and cost a"
-    " little on the forum's.",
+    "With so few loops, restarts help on the bred puzzles, on which we tuned the solver. They"
+    " cost a little on the forum's.",
     "",
 )
 
@@ -624,8 +625,8 @@ page.computed("loop.theirs", counter.get_total_flops() / reported.recipe.model.l
 page.prose("""
 The solver has just got {{live.solved}} of {{live.size}} fresh puzzles. It took about {{slower}}
 times as long as our backtracking search, which solves them all. One of its loops costs
-{{loop.flops}} MFLOP, and one of the study's costs {{loop.theirs}}. [The
-manual](../book/reference/speed.md) has its speed.
+{{loop.flops}} MFLOP, and a loop of the study's model costs {{loop.theirs}}. [The page on
+speed](../book/reference/speed.md) has our solver's timings.
 
 ## Limits
 

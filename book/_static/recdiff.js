@@ -38,10 +38,16 @@
     addEventListener("pageshow", form.onchange); // the browser restores the menus on going back
   }
 
+  // A number that is cut off at the edge would read as another number.
+  const tooWide = new ResizeObserver((entries) => {
+    for (const { target } of entries) target.classList.toggle("too-wide", target.scrollWidth > target.clientWidth + 1);
+  });
+
   addEventListener("DOMContentLoaded", () => {
     const article = document.querySelector("main article");
     if (article?.querySelector(".number") && article.querySelector("h1")) offerSources(article);
     document.querySelectorAll(".claims").forEach(offerFilters);
+    for (const table of document.querySelectorAll("article table")) tooWide.observe(table.parentElement);
     for (const frame of document.querySelectorAll("figure.plot > div")) {
       frame.onclick = () => frame.classList.toggle("enlarged"); // which only a phone's style heeds
     }

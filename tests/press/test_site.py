@@ -106,6 +106,19 @@ def test_the_site_follows_the_device_and_prints_on_white(visit):
     assert page.evaluate("document.documentElement.dataset.theme") == "light"
 
 
+def test_a_table_says_so_just_when_it_is_cut_off(visit):
+    page = visit(HTML / "notebooks/total_correlation.html")
+    for width, count in ((375, 1), (1280, 0)):
+        page.set_viewport_size({"width": width, "height": 700})
+        cut_off = "document.querySelectorAll('#table-families .too-wide').length"
+        page.wait_for_function(f"{cut_off} === {count}")
+
+
+def test_the_api_reference_explains_a_setting_by_its_comment(visit):
+    text = visit(HTML / "book/reference/api.html").inner_text("article")
+    assert "accumulate: batches a step" in text
+
+
 def test_a_number_is_underlined_only_on_request(visit):
     page = visit(HTML / "notebooks/method.html")
     number, line = (
