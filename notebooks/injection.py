@@ -310,23 +310,22 @@ for at in ("1", "4", "last", "hard"):
     replayed[at] = fires, [100 * (one - np.mean(two)) for one, two in choices]
 
 # %% tags=["remove-input"]
+rows = []
 if len(seeds) < 3:
     page.notice("This needs three seeds or more, as at the scale book.")
 else:
-    rows = []
     for at, (fires, gaps) in replayed.items():
         least = page.recorded(f"replay.{at}.min", min(gaps), "+.1f")
         most = page.recorded(f"replay.{at}.max", max(gaps), "+.1f")
         share = page.recorded(f"fires.{at}", np.mean(fires), ".0%")
         rows.append((row_names[at], share, f"{least} to {most}", points("both", at, unit="")))
-    header = "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"
-    page.table(
-        ("Passes", *header),
-        rows,
-        "The study's test, on every choice of one seed against two. {{last}} passes are one cell a"
-        " pass, and the hard puzzles are those that singles cannot finish.",
-        name="replay",
-    )
+page.table(
+    ("Passes", "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"),
+    rows,
+    "The study's test, on every choice of one seed against two. {{last}} passes are one cell a"
+    " pass, and the hard puzzles are those that singles cannot finish.",
+    name="replay",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""

@@ -63,7 +63,7 @@ def test_the_words_give_the_interval_and_own_up_to_an_unmatched_comparison(monke
     assert as_read(evidence.gap("a", between(-0.01, 0.05))) == "+2.0 points (−1.0 to +5.0)"
     one_seed = Comparison(0.1, -math.inf, math.inf, math.inf, (), {"batch": (1, 2)})
     assert as_read(evidence.gap("b", one_seed)) == "+10.0 points (unmatched)"
-    assert as_read(evidence.times("c", Ratio(2, 1.5, 3))) == "2 times (interval 1.5 to 3)"
+    assert as_read(evidence.times("c", Ratio(2, 1.5, 3))) == "2 times (1.5 to 3)"
     assert as_read(evidence.times("d", Ratio(2, 0, math.inf))) == "2 times"
     evidence.gap("live", between(0, 1), by=1, digits=2, live=True)
     assert page._shown["live"]["tolerance"] == 0.01 and "tolerance" not in page._shown["a"]

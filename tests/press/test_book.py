@@ -1,3 +1,4 @@
+import ast
 import json
 import re
 import subprocess
@@ -238,3 +239,13 @@ def test_no_markdown_cell_holds_a_number(chapter):
     """JupyterLab would show its name, and no re-run could change that."""
     cells = parameters.read_chapter(chapter).cells
     assert not [c.source for c in cells if c.cell_type == "markdown" and "{{" in c.source]
+
+
+@pytest.mark.parametrize("chapter", sources.chapters())
+def test_a_numbered_figure_or_table_is_there_whatever_the_parameters(chapter):
+    """The prose refers to it always, and would fail without it."""
+    tree = ast.parse(sources.source(chapter).read_text("utf-8"))
+    branches = [node for node in ast.walk(tree) if isinstance(node, ast.If)]
+    calls = [node for b in branches for node in ast.walk(b) if isinstance(node, ast.Call)]
+    shown = [call for call in calls if ast.unparse(call.func) in ("page.figure", "page.table")]
+    assert not [call.lineno for call in shown if any(k.arg == "name" for k in call.keywords)]

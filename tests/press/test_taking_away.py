@@ -35,7 +35,8 @@ def test_the_pdf_has_all_of_every_page(small_book, recdiff):
     pages = [" ".join(page.extract_text().split()) for page in reader.pages]
     number = int(re.search(r"Small (\d+)", pages[1])[1])
     chapter = pages[number - 1]
-    assert chapter.startswith("Small") and "The answer is 42" in chapter and "x^2" not in chapter
+    assert chapter.removeprefix(f"{number} ").startswith("Small")  # after the page's own number
+    assert "The answer is 42" in chapter and "x^2" not in chapter
     assert "123467.789" in chapter and "its-very-end" in chapter
     assert "The cell's product is 2" in chapter and "Reset" not in chapter
     assert "A widget belongs here" in chapter and "IntSlider(value" not in chapter
