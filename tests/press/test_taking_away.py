@@ -34,7 +34,7 @@ def test_the_pdf_has_all_of_every_page(small_book, recdiff):
     reader = pypdf.PdfReader(root / done.out.split()[-1])
     pages = [" ".join(page.extract_text().split()) for page in reader.pages]
     number = int(re.search(r"Small (\d+)", pages[1])[1])
-    chapter = pages[number - 1]
+    chapter = " ".join(pages[number - 1 :])
     assert chapter.removeprefix(f"{number} ").startswith("Small")  # after the page's own number
     assert "The answer is 42" in chapter and "x^2" not in chapter
     assert "123467.789" in chapter and "its-very-end" in chapter

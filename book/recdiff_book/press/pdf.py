@@ -25,6 +25,11 @@ from recdiff_core.progress import note
 JOINED = "book/joined.html"  # beside the front page, whose styles and scripts it takes
 IS_READY = "!document.querySelector('.math:not(:has(mjx-container)), [aria-busy=true]')"
 PATIENCE = 300_000  # milliseconds, for the equations and steppers of the whole book
+PRINTED_AREA = {"width": 642, "height": 963}  # pixels: A4 inside the margins of print.css
+SHRINK_TO_FIT = """(tables) => tables.forEach((table) => {
+  const share = table.parentElement.clientWidth / table.offsetWidth;
+  if (share < 1) table.style.zoom = 0.98 * share;
+})"""
 
 
 @contextmanager
@@ -133,9 +138,11 @@ def write(html: Path, target: Path) -> Path:
     write_atomically(source, joined(html).encode())
     try:
         with browser() as chromium:
-            tab = chromium.new_page()
+            tab = chromium.new_page(viewport=PRINTED_AREA)
+            tab.emulate_media(media="print")
             tab.goto(source.resolve().as_uri(), timeout=PATIENCE)
             tab.wait_for_function(IS_READY, timeout=PATIENCE)
+            tab.eval_on_selector_all("table.table", SHRINK_TO_FIT)
             tab.eval_on_selector_all(
                 ".book-contents a",
                 "(links, pages) => links.forEach((a) => (a.lastChild.value = pages[a.hash]))",
