@@ -68,20 +68,26 @@ fresh = cases.families(bits, samples, seed)
 s = horner.scale_of(scale, seed)
 results = gather(horner.jobs(scale, seed))
 arms = {name: [horner.arms(s, each)[name].run for each in s.seeds] for name in horner.arms(s, 0)}
+close = [horner.arms(s, each) for each in horner.close_seeds(s)]
+with_all_seeds = arms | {name: [jobs[name].run for jobs in close] for name in horner.CLOSE}
 
 
 def outcomes(run, test):
     return results[run].outcomes(horner.tests(run.recipe.bits, s.size)[test])
 
 
-def accuracy(arm, test="products"):
-    return np.array([outcomes(run, test)["correct"].mean() for run in arms[arm]])
+def accuracy(arm, test="products", among=arms):
+    return np.array([outcomes(run, test)["correct"].mean() for run in among[arm]])
 
 
-def error(arm, test="steps"):
+def error(arm, test="steps", among=arms):
     """ε for each seed. Half an error stands in for none, so that ratios exist."""
-    wrong = np.array([outcomes(run, test)["wrong_steps"] for run in arms[arm]])
+    wrong = np.array([outcomes(run, test)["wrong_steps"] for run in among[arm]])
     return np.maximum(wrong.sum(1), 0.5) / (wrong.shape[1] * arms[arm][0].recipe.bits)
+
+
+def close_ratio(over, under):
+    return ratio(error(over, among=with_all_seeds), error(under, among=with_all_seeds))
 
 
 # %% tags=["remove-input"]
@@ -89,6 +95,8 @@ for name, value in {"W": s.bits, "2W": 2 * s.bits, "4W": 4 * s.bits, "bits": bit
     page.setting(name, value, ",")
 page.setting("steps", s.steps, ",")
 page.setting("seeds", len(s.seeds))
+page.setting("close.seeds", len(close))
+page.setting("smallest", horner.SMALLEST_RATIO)
 page.quoted("report.right", "939")
 page.quoted("report.size", "0.75 GB")
 if s.hours_to_execute:
@@ -98,8 +106,8 @@ if s.hours_to_execute:
 def error_plot(name, labels, caption):
     fig, (left, right) = plt.subplots(1, 2, figsize=(7, 0.75 + 0.33 * len(labels)), sharey=True)
     rows = list(labels.values())
-    figures.seeds(left, rows, [error(arm) for arm in labels])
-    products = [accuracy(arm) for arm in labels]
+    figures.seeds(left, rows, [error(arm, among=with_all_seeds) for arm in labels])
+    products = [accuracy(arm, among=with_all_seeds) for arm in labels]
     figures.seeds(right, rows, products, figures.GREEN)
     left.set_xlabel("wrong steps, ε")
     left.set_xscale("log", subs=[])
@@ -478,7 +486,9 @@ The report's TCNs have 256 channels, and take hours of a GPU each. Ours has 32 c
 updates of 128 examples. We keep a tenth of the primes for choosing checkpoints, and another tenth
 for testing. {{rates}}
 
-Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds.
+Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds. That was too few for
+three close comparisons, where the report gives no figure. They have {{close.seeds}} seeds, and we
+decided beforehand to call an effect absent if it cannot be as large as a factor of {{smallest}}.
 """)
 
 # %% tags=["hide-input"]
@@ -647,22 +657,20 @@ its *trajectories*, and not on uniform ones ({{figure.states}}).
 """)
 
 # %% tags=["hide-input"]
-over_trajectories = ratio(error("uniform states"), error("tcn"))
+over_trajectories = close_ratio("uniform states", "tcn")
 shift = ratio(error("uniform states"), error("uniform states", "uniform steps"))
 
 # %% tags=["remove-input"]
 finding = page.says(
-    "uniform.worse",
-    over_trajectories.low > 1,
-    "Training on uniform values is worse.",
-    "These runs do not show that training on uniform values is worse.",
+    "uniform.better",
+    over_trajectories.high < 1,
+    "The cell that was trained on uniform values errs less often, not more.",
+    "These runs do not show that training on uniform values is better.",
 )
 error_plot(
     "states",
     {"tcn": "trained on true trajectories", "uniform states": "trained on uniform values"},
-    f"{finding} Both arms are tested on true trajectories. The uniform one, like the"
-    " report's, has a"
-    " share of sums close to p or 2p.",
+    f"{finding} Both arms are tested on true trajectories.",
 )
 page.verdict(
     "uniform-states",
@@ -674,7 +682,7 @@ page.verdict(
 )
 page.verdict(
     "trajectories",
-    evidence.exceeds(over_trajectories),
+    evidence.exceeds(over_trajectories, claimed=horner.SMALLEST_RATIO),
     "Training on true trajectories beats uniform values of t",
     "Adopted to close that gap; not measured alone.",
     "Trained on uniform values, the error is"
@@ -683,9 +691,10 @@ page.verdict(
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-There is little room for a difference. Once a few bits of $a$ have been read, $t$ is a multiple of a
-random $b$, which is uniform below $p$. The report's effect could lie in the rare early states, at
-error rates far below ours.
+Trajectories have little to add. Once a few bits of $a$ have been read, $t$ is a multiple of a
+random $b$, which is uniform below $p$. The uniform arm, like the report's, also has a share of sums
+close to $p$ or $2p$. Those are hard examples, and we have not tested whether they explain its
+result. The report's effect could lie in the rare early states, at error rates far below ours.
 
 ### The length of the prime
 
@@ -777,9 +786,9 @@ stages = {
     "accumulated": "4 batches a step",
     "longer": "4 times the steps",
 }
-lowest = min(stages, key=lambda arm: error(arm).mean())
-without_margin = ratio(error("polished"), error("margin"))
-at_equal_steps = ratio(error("polished"), error("accumulated"))
+lowest = min(stages, key=lambda arm: error(arm).mean())  # over the seeds that all have
+without_margin = close_ratio("polished", "margin")
+at_equal_steps = close_ratio("polished", "accumulated")
 at_equal_examples = ratio(error("longer"), error("accumulated"))
 
 # %% tags=["remove-input"]
@@ -787,19 +796,19 @@ page.recorded("lowest", stages[lowest], "")
 error_plot(
     "stages",
     stages,
-    "The lowest mean error is in the row “{{lowest}}”. All arms of"
-    " a seed start from the same weights.",
+    "Over the seeds that every row has, the lowest mean error is in the row “{{lowest}}”. All arms"
+    " of a seed start from the same weights.",
 )
 page.verdict(
     "margin-loss",
-    evidence.exceeds(without_margin),
+    evidence.exceeds(without_margin, claimed=horner.SMALLEST_RATIO),
     "A worst-bit margin loss lowers the error floor",
     "Used together with other changes; not measured alone.",
     f"Without it the error is {evidence.times('margin', without_margin)} as high.",
 )
 page.verdict(
     "accumulating",
-    evidence.exceeds(at_equal_steps),
+    evidence.exceeds(at_equal_steps, claimed=horner.SMALLEST_RATIO),
     "Gradient accumulation lowers the error floor",
     "Used together with other changes; not measured alone.",
     f"Without it the error is {evidence.times('accumulation', at_equal_steps)} as high at equal"
@@ -818,7 +827,7 @@ of both stages.
 
 # %% tags=["hide-input"]
 not_spliced = ratio(error("not spliced"), error("spliced"))
-from_nothing = ratio(error("from nothing"), error("spliced"))
+from_nothing = close_ratio("from nothing", "spliced")
 
 # %% tags=["remove-input"]
 copied = evidence.times("splice.block", not_spliced)
@@ -844,7 +853,7 @@ page.verdict(
 )
 page.verdict(
     "octave-saving",
-    evidence.exceeds(from_nothing, claimed=2),
+    evidence.exceeds(from_nothing, claimed=horner.SMALLEST_RATIO),
     "Widening a cell saves training",
     "Proposed, not tried.",
     "From nothing, at the same FLOPs in all, the error is"

@@ -25,8 +25,9 @@ shows it.
 
 We make it on purpose. On the harder of our {{side}} puzzles, four times the batch gains {{larger}}
 points, which is enough to explain the retracted figure ({{figure.manufactured}}). We then match the
-batches, and meet a second trap: what injection is worth depends on the learning rate. Along the way
-we use `compare`, a function that refuses an unequal comparison.
+batches, and meet a second trap. In one pass, injection gains {{lowest.gap}} points at the lowest
+learning rate that we try, and {{highest.gap}} at the highest. Along the way we use `compare`, a
+function that refuses an unequal comparison.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -36,6 +37,7 @@ samples = 200  # evaluates: fresh puzzles decoded as the page is built
 full = False  # evaluates: decode 1,000 instead
 passes = 1  # evaluates: for those puzzles, and in the stepper (1 to 10,000)
 loops = 8  # evaluates: for those puzzles (1 to 512)
+lr = 0.0  # retrains: one more learning rate for both sides, unless it is 0 (0.0 to 1.0)
 
 # %% tags=["hide-input"]
 from itertools import combinations, product
@@ -56,18 +58,15 @@ from recdiff_core.tasks.sudoku.denoiser import solved_by
 page.begin(scale, full, seed, samples)
 page.require_limits("injection", globals())
 decoding = FixedPasses(passes)
-results = gather(experiment.jobs(scale, seed))
+results = gather(experiment.jobs(scale, seed, lr))
 seeds, PASSES = experiment.seeds(scale, seed, experiment.SEEDS), experiment.passes(scale)
 recipe, LAST = experiment.base(scale), PASSES[-1]
-LARGER, ONE_RATE = experiment.UNMATCHED, experiment.ONE_RATE
+LARGER = experiment.UNMATCHED
 INJECT, STEP = "recipe.model.inject", "recipe.model.step_embedding"
-LABELS = {"neither": "neither", "step": "step embedding", "inject": "injection", "both": "both"}
+SIDES = {"neither": "without injection", "inject": "with injection"}
 trained = by_seed(results, experiment.train, scale, seeds)
 
-models = {
-    "without injection": trained("neither")[0].model(),
-    "with injection": trained("inject")[0].model(),
-}
+models = {label: trained(name)[0].model() for name, label in SIDES.items()}
 fresh = generate(1000 if full else samples, seed + 1, side=recipe.puzzles.side).puzzles
 without, with_it = (solved_by(model, fresh, decoding, loops) for model in models.values())
 
@@ -128,17 +127,16 @@ page.prose("""
 We use minimal {{side}} puzzles, since on 9×9 a model of our size solves next to nothing in one
 pass. Each model has {{loops}} loops and {{parameters}} parameters. It trains for {{steps}} steps of
 {{batch}} boards, which takes {{seconds}} seconds. Half of those boards show the clues alone, as the
-first pass does. Every *arm*, or setting, has {{seeds}} seeds and is tested on {{size}} puzzles.
+first pass does. An *arm*, or setting, is tested on {{size}} puzzles, and has {{seeds}} seeds unless
+we say otherwise.
 
 Step through the loops of two of these models, with and without injection.
 """)
 
 # %% tags=["remove-input"]
 STYLES = {
-    "neither": {"color": figures.ORANGE, "linestyle": "-"},
-    "step": {"color": figures.ORANGE, "linestyle": ":"},
-    "inject": {"color": figures.BLUE, "linestyle": "-"},
-    "both": {"color": figures.BLUE, "linestyle": ":"},
+    "neither": {"marker": "o", "color": figures.ORANGE},
+    "inject": {"marker": "s", "color": figures.BLUE},
 }
 page.setting("live.size", len(fresh), ",")
 page.setting("live.how", f"{figures.plural(passes, 'pass')} of {loops} loops")
@@ -193,96 +191,149 @@ page.verdict(
     "{{retracted}} points with unequal batches, and"
     f" {page.quoted('many.reported', '+0.05')} with equal ones.",
     f"With injection on both sides, the larger batch gains {evidence.gap('larger', batch)}. The"
-    f" unequal comparison, with each side at its own rate, shows {evidence.gap('made', made)}.",
+    f" unequal comparison, with a higher learning rate too, shows {evidence.gap('made', made)}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-## What injection is worth
+## The learning rate is a second trap
 
-With equal batches, the answer depends on how many passes the model gets ({{figure.passes}}). Given
-one cell a pass, a model can work round its weakness, and nearly every puzzle is solved either way.
-In a single pass the loops must do everything.
+Now the batches are equal. The study's matched test gave both sides one learning rate, so we do
+that too, at each of several rates ({{figure.rates}}). The models get a single pass, in which the
+loops must do everything. Each arm has {{rate.seeds}} seeds, and we compare them seed for seed.
+""")
+
+# %%
+seeds_at = experiment.seeds_by_rate(scale, seed, lr)
+
+
+def at_rate(name, rate, depth=1):
+    """An arm in one pass. `depth` multiplies the loops of training."""
+    runs = by_seed(results, experiment.at_rate, scale, seeds_at[rate])(name, lr=rate)
+    return arm(runs, experiment.test(scale, 1, depth), "solved", searched=experiment.RATES)
+
+
+def worth(rate, depth=1):
+    with_it, without = at_rate("inject", rate, depth), at_rate("neither", rate, depth)
+    return compare(with_it, without, factor=INJECT, paired=True)
+
+
+# %% tags=["remove-input"]
+rates, middle = list(seeds_at), experiment.middle_rate(scale)
+fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+for ax, depth in zip(axes, (1, 2), strict=True):
+    for name, label in SIDES.items():
+        shares = [at_rate(name, rate, depth).outcomes.mean(1) for rate in rates]
+        figures.curve(ax, rates, shares, label, **STYLES[name])
+    figures.log_axis(ax, rates, "learning rate")
+    ax.set_title(f"{depth * recipe.model.loops} loops" + (", as in training" if depth == 1 else ""))
+figures.percent(axes[0], "boards solved in one pass")
+figures.legend(fig, ax)
+page.says(
+    "depends",
+    worth(rates[0]).high < worth(rates[-1]).low,
+    "Injection is worth more at a higher learning rate.",
+    "These runs do not show that injection is worth more at a higher learning rate.",
+)
+page.figure(
+    fig,
+    "{{depends}} The study decodes with twice the loops of training, as on the right. Lines are"
+    " means, and small dots seeds.",
+    "Boards solved in one pass against the learning rate, with and without injection.",
+    name="rates",
+)
+rows = []
+for rate in rates:
+    means = [
+        page.recorded(f"{name}.at.{rate}", at_rate(name, rate).outcomes.mean(), ".1%")
+        for name in SIDES
+    ]
+    gaps = [evidence.gap(f"at.{rate}.depth.{d}", worth(rate, d), unit="") for d in (1, 2)]
+    rows.append((rate, len(seeds_at[rate]), *means, *gaps))
+page.table(
+    ("Rate", "Seeds", "Without", "With", "Gain, points", "Gain at twice the loops"),
+    rows,
+    "Boards solved in one pass, without injection and with it. Brackets hold 95% intervals.",
+    name="rates",
+)
+page.setting("rate.seeds", len(seeds_at[middle]))
+page.setting("middle", middle)
+page.setting("lowest", evidence.gap("lowest.gap", worth(rates[0])))
+page.setting("highest", evidence.gap("highest.gap", worth(rates[-1])))
+
+# %% tags=["hide-input"]
+own = {name: best_rate(experiment.at_common_rates(name, scale, seed)) for name in SIDES}
+own_arms = at_rate("inject", own["inject"]), at_rate("neither", own["neither"])
+at_own_rates = compare(*own_arms, INJECT, paired=True)
+at_every_rate = all(worth(rate).low > 0 for rate in rates)
+
+# %% tags=["remove-input"]
+for name in SIDES:
+    page.recorded(f"own.{name}", own[name], "g")
+    page.setting(f"rate.{name}", trained(name)[0].run.lr)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+So the answer at one shared rate depends on who chose it ({{table.rates}}). A fairer test gives each
+side the same search for its *own* rate, and `compare` accepts that. The lowest training loss over
+these seeds is at {{own.neither}} without injection, and at {{own.inject}} with it.
+
+A search needs seeds too. With a single seed, ours chose {{rate.neither}} and {{rate.inject}}. Those
+are the rates of every arm in this chapter for which we name no other.
+""")
+
+# %% tags=["remove-input"]
+outcome = evidence.gain(at_own_rates, 0.47)
+page.verdict(
+    "one-pass",
+    "corrected" if outcome == "reproduced" and not at_every_rate else outcome,
+    "In one pass, injection matters",
+    f"{page.quoted('one.reported', '+47')} points at one shared rate, offered as a hypothesis and"
+    " not claimed.",
+    f"{evidence.gap('own.gap', at_own_rates)}, with each side at its own rate. At a shared rate it"
+    " is {{lowest}} at the lowest, and {{highest}} at the highest.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+## More passes close the gap
+
+Given one cell a pass, a model can work round its weakness, and nearly every puzzle is solved either
+way ({{figure.passes}}).
 """)
 
 # %% tags=["remove-input"]
 fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
 for ax, hard, Ks in zip(axes, (False, True), (PASSES, (1, 4, LAST)), strict=True):
-    for (name, label), marker in zip(LABELS.items(), "oxs+", strict=True):
-        figures.curve(
-            ax, Ks, [accuracy(name, K, hard=hard) for K in Ks], label, marker, **STYLES[name]
-        )
+    for name, label in SIDES.items():
+        figures.curve(ax, Ks, [accuracy(name, K, hard=hard) for K in Ks], label, **STYLES[name])
     figures.log_axis(ax, Ks, "passes")
     ax.set_title("puzzles that singles cannot finish" if hard else "all puzzles")
 figures.percent(axes[0], "boards solved")
 figures.legend(fig, ax)
 page.figure(
     fig,
-    "Injection helps most when passes are few, with each side at its own learning rate. The step"
-    " embedding changes next to nothing, so the curves lie in pairs. Small dots are seeds.",
-    "Boards solved against passes for four models. The two with injection are higher.",
+    "Injection helps most when passes are few. The learning rate is {{rate.inject}} with it and"
+    " {{rate.neither}} without, which widens the gap. Small dots are seeds.",
+    "Boards solved against passes. The curve with injection starts higher, and the two meet.",
     name="passes",
 )
 
 # %% tags=["hide-input"]
-PAIRS = {
-    "inject": ("inject", "neither", INJECT),
-    "both": ("both", "step", INJECT),
-}
-SETTINGS = {"1": (1, False), "4": (4, False), "last": (LAST, False), "hard": (LAST, True)}
-found = {
-    (name, at): compare(solved(a, K, hard=hard), solved(b, K, hard=hard), factor)
-    for name, (a, b, factor) in PAIRS.items()
-    for at, (K, hard) in SETTINGS.items()
-}
-at_one_rate = compare(solved(ONE_RATE, 1), solved("neither", 1), INJECT)
-
+many_passes = compare(solved("both", LAST, hard=True), solved("step", LAST, hard=True), INJECT)
 
 # %% tags=["remove-input"]
-def points(name, at, unit=" points"):
-    return evidence.gap(f"{name}.{at}.gap", found[name, at], unit)
-
-
-row_names = {at: f"{K}, hard puzzles" if hard else K for at, (K, hard) in SETTINGS.items()}
-page.setting("inject.1", points("inject", "1"))
-page.setting("one-rate", evidence.gap("one-rate.gap", at_one_rate))
-page.says(
-    "reading",
-    at_one_rate.low < 0,
-    "So what injection buys may be only that the model tolerates a higher rate.",
-    "So injection helps at either rate.",
-)
-for name in experiment.RATE:
-    page.setting(f"rate.{name}", trained(name)[0].run.lr)
-page.verdict(
-    "one-pass",
-    "reproduced" if min(found["inject", "1"].low, at_one_rate.low) > 0 else evidence.INCONCLUSIVE,
-    "In one pass, injection matters",
-    f"{page.quoted('one.reported', '+47')} points, offered as a hypothesis and not claimed.",
-    "{{inject.1}} if each side has its own best learning rate. But the study gave both one rate,"
-    " and at one rate we find {{one-rate}}.",
-)
 page.verdict(
     "many-passes",
-    evidence.no_gain(found["both", "hard"], 0.02),
+    evidence.no_gain(many_passes, 0.02),
     "At many passes, injection is worth nothing",
     "{{many.reported}} points, by one seed against two.",
-    f"{points('both', 'hard')} on puzzles that singles cannot finish, with the step embedding. We"
-    " would call it nothing if the whole interval lay under 2 points. On all puzzles, where there"
-    f" is hardly room for a gain, it is {points('both', 'last')}.",
+    f"{evidence.gap('many.gap', many_passes)} on puzzles that singles cannot finish, with the step"
+    " embedding. We would call it nothing if the whole interval lay under 2 points.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-### The learning rate is a second trap
-
-Each side got the best learning rate from the same search, which `compare` accepts as fair. That was
-{{rate.neither}} without injection, and {{rate.inject}} with it. At those rates, and with no step
-embedding, injection gains {{inject.1}} in one pass.
-
-When both sides use {{rate.neither}}, it gains {{one-rate}}. {{reading}} We have not trained both at
-the higher rate, so this is half of the picture.
-
 ## One seed against two
 
 The study's matched test had one seed with injection and two without. Its test *fires* if the one
@@ -301,9 +352,13 @@ def outside(one, two):
 
 
 # %% tags=["hide-input"]
+SETTINGS = {"1": (1, False), "4": (4, False), "last": (LAST, False), "hard": (LAST, True)}
+with_step = {
+    at: compare(solved("both", K, hard=hard), solved("step", K, hard=hard), INJECT)
+    for at, (K, hard) in SETTINGS.items()
+}
 replayed = {}  # for each choice of seeds, whether the test fires, and the gap in points
-for at in ("1", "4", "last", "hard"):
-    K, hard = SETTINGS[at]
+for at, (K, hard) in SETTINGS.items():
     on, off = accuracy("both", K, hard=hard), accuracy("step", K, hard=hard)
     choices = list(product(on, combinations(off, 2)))
     fires = [outside(one, two) for one, two in choices]
@@ -318,12 +373,16 @@ else:
         least = page.recorded(f"replay.{at}.min", min(gaps), "+.1f")
         most = page.recorded(f"replay.{at}.max", max(gaps), "+.1f")
         share = page.recorded(f"fires.{at}", np.mean(fires), ".0%")
-        rows.append((row_names[at], share, f"{least} to {most}", points("both", at, unit="")))
+        by_all_seeds = evidence.gap(f"both.{at}.gap", with_step[at], unit="")
+        K, hard = SETTINGS[at]
+        name = f"{K}, hard puzzles" if hard else K
+        rows.append((name, share, f"{least} to {most}", by_all_seeds))
 page.table(
     ("Passes", "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"),
     rows,
     "The study's test, on every choice of one seed against two. {{last}} passes are one cell a"
-    " pass, and the hard puzzles are those that singles cannot finish.",
+    " pass, and the hard puzzles are those that singles cannot finish. As in the study, both sides"
+    " have a step embedding.",
     name="replay",
 )
 
@@ -358,7 +417,6 @@ it reads back on new puzzles ({{figure.clues}}).
 # %% tags=["hide-input"]
 probe, DEPTHS = experiment.probe(scale), (1, *experiment.DEEPER)
 given, R = clues(probe.puzzles.load(probe.size).puzzles).sum(), recipe.model.loops
-SIDES = {"neither": "without injection", "inject": "with injection"}
 read = {  # (loops, seeds): the share of clues that the linear map gets right
     name: np.array([run.outcomes(probe)["clues_read"].sum(0) for run in trained(name)]).T / given
     for name in SIDES
@@ -366,10 +424,11 @@ read = {  # (loops, seeds): the share of clues that the linear map gets right
 
 # %% tags=["remove-input"]
 fig, axes = plt.subplots(1, 2, figsize=(7, 2.8))
-for (name, label), marker in zip(SIDES.items(), "os", strict=True):
-    figures.curve(axes[0], range(1, probe.loops + 1), read[name], label, "", **STYLES[name])
+for name, label in SIDES.items():
+    colour = STYLES[name]["color"]
+    figures.curve(axes[0], range(1, probe.loops + 1), read[name], label, "", color=colour)
     deeper = [accuracy(name, 1, depth=depth) for depth in DEPTHS]
-    figures.curve(axes[1], [R * depth for depth in DEPTHS], deeper, label, marker, **STYLES[name])
+    figures.curve(axes[1], [R * depth for depth in DEPTHS], deeper, label, **STYLES[name])
     page.recorded(f"{name}.deepest", deeper[-1].mean(), ".0%")
 for ax, title in zip(axes, ("clues read back", "boards solved in one pass"), strict=True):
     ax.axvline(R, color=figures.GREY, linestyle=":")
@@ -406,19 +465,40 @@ without.
 
 ### Does a step embedding do the same job?
 
-The study thought that it might. Ours starts at zero, and seed for seed it hardly changes a result.
-So it cannot settle that.
+The study thought that it might, since its matched test had one on both sides. A step embedding that
+starts at zero cannot tell us: seed for seed, it adds {{unused}} in one pass. So we start it as
+large as the input's embeddings, and train all four arms at a rate of {{middle}} ({{figure.step}}).
 """)
 
-# %% tags=["remove-input"]
+# %% tags=["hide-input"]
 unused = compare(solved("step", 1), solved("neither", 1), STEP, paired=True)
+step, both = (at_rate(name, middle) for name in experiment.LARGE_STEP)
+neither, injected = (at_rate(name, middle) for name in SIDES)
+step_alone = compare(step, neither, [STEP, "recipe.model.step_spread"], paired=True)
+beside_step = compare(both, step, INJECT, paired=True)
+
+# %% tags=["remove-input"]
+page.setting("unused", evidence.gap("unused.gap", unused))
+four = {"neither": neither, "step embedding": step, "injection": injected, "both": both}
+fig, ax = plt.subplots(figsize=(7, 2))
+figures.seeds(ax, list(four), [each.outcomes.mean(1) for each in four.values()])
+ax.set_xlabel("boards solved in one pass")
+ax.xaxis.set_major_formatter("{x:.0%}")
+page.figure(
+    fig,
+    f"The step embedding alone adds {evidence.gap('step.gap', step_alone)}. Dots are seeds, and"
+    " ticks their means.",
+    "Four rows of dots, one for each arm.",
+    name="step",
+)
 page.verdict(
     "redundant",
-    "not tested",
+    evidence.no_gain(beside_step, worth(middle).difference / 2),
     "A step embedding makes injection redundant",
     "Given as the likeliest reading: with one, the other adds nothing.",
-    f"Seed for seed, our step embedding adds {evidence.gap('step.gap', unused)} in one pass. That"
-    " says nothing of one that works.",
+    f"In one pass injection adds {evidence.gap('beside.gap', beside_step)} beside our step"
+    f" embedding, and {evidence.gap('alone.gap', worth(middle))} without it. We would call it"
+    " redundant if less than half of its gain were left.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -428,18 +508,19 @@ page.prose("""
 - The boards and the depth are far smaller than the study's, whose models train with 32 loops. Over
   so many, both reminders may matter more.
 - We know R-MDM's step embedding at second hand. Ours is one vector for each loop.
-- Each side's learning rate is {{rates}} of the same five, by one seed's training loss. The arm with
-  the larger batch keeps the rate for injection.
+- The single seed's choice is {{rates}} of the same five rates, by training loss. The arm with the
+  larger batch keeps the rate for injection.
+- Our rates lie a factor of two apart, and a better one may lie between or beyond them.
 - A linear map shows what can be read, however faint, and not what the block uses.
 - The study speaks of adding the tokens again. We add their positions too, which may be part of the
   gain.
-- Arms share their seeds, but we treat them as independent, so some intervals are wider than they
-  need be.
+- Some seeds were trained in bfloat16 and some in float32, as their processor allowed.
 
 ## Try this
 
 ```bash
 recdiff run injection -p loops 32
+recdiff run injection -p lr 0.006
 recdiff run injection -p passes 4 -p seed 3
 recdiff run injection -p scale quick
 ```

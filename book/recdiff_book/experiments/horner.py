@@ -17,6 +17,12 @@ RATE = {"tcn": 6e-3, "mlp": 6e-3}  # the winners of `search`, which the chapter 
 NOISES = (0.05, 0.1, 0.25, 0.5)
 MIX = 0.4  # the report's share of primes that are uniform by length
 
+# Three comparisons are too close for three seeds. Outcome: wrong steps, as a ratio of paired seeds.
+# Smallest effect that matters: SMALLEST_RATIO. Over the first three seeds the logarithm of a ratio
+# had a spread of up to 0.85, so fifteen find that effect four times in five.
+CLOSE = ("tcn", "uniform states", "polished", "margin", "accumulated")
+SMALLEST_RATIO, CLOSE_SEEDS = 2, 15
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -149,6 +155,11 @@ def arms(s: Scale, seed: int) -> dict[str, Job]:
     }
 
 
+def close_seeds(s: Scale) -> tuple[int, ...]:
+    """For the arms in CLOSE. They begin with the seeds of every arm."""
+    return tuple(range(CLOSE_SEEDS)) if s.seeds == BOOK.seeds else s.seeds
+
+
 def reported_cells(seed: int) -> list[Job]:
     """The report's seven cells. It gives minutes and not steps, so the budgets are ours.
 
@@ -199,4 +210,6 @@ def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     s = scale_of(scale, seed)
     searches = [job for cell in search(s).values() for job in cell]
     compared = [job for each in s.seeds for job in arms(s, each).values()]
+    for each in close_seeds(s)[len(s.seeds) :]:
+        compared += [job(arms(s, each)[name].run, s, "products", "steps") for name in CLOSE]
     return sweeps(s) + searches + compared + routed(scale, seed)

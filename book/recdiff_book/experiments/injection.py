@@ -1,4 +1,4 @@
-"""The injection chapter's runs: input injection by step embedding, and two controls."""
+"""The injection chapter's runs: input injection by step embedding, by rate, and unmatched."""
 
 from dataclasses import dataclass, replace
 
@@ -20,8 +20,15 @@ CELLS = {  # inject, step embedding
     "both": (True, True),
 }
 UNMATCHED, ONE_RATE = "inject, larger batch", "inject, at the rate of neither"
+LARGE_STEP = ("step, large", "both, large")  # an embedding that starts from zero stays unused
 RATES = (1e-3, 2e-3, 4e-3, 8e-3, 16e-3)
 RATE = {"neither": 2e-3, "inject": 4e-3}  # the winners of `search`, with step embedding or not
+
+# Both sides at each of three rates. Outcome: boards solved in one pass. Smallest effect that
+# matters: 10 points. Five seeds lay 7.5 points apart, so ten find that four times in five.
+# The large step embedding gets the same seeds, at the middle rate.
+RATE_SEEDS = 10
+
 SMALL = SudokuRecipe(
     batch=24,
     model=Architecture(loops=8, spread=0.5),
@@ -36,14 +43,23 @@ class Scale:
     steps: int
     passes: tuple[int, ...]  # the last is enough for one cell a pass
     size: int  # of a test set
+    common_rates: tuple[float, ...]  # at which both sides are trained
     as_reported: bool = False  # trained with the study's optimiser, at its one rate
 
 
-BOOK = Scale(SMALL, STEPS, passes=(1, 2, 4, 8, 16, 28), size=500)
+BOOK = Scale(SMALL, STEPS, passes=(1, 2, 4, 8, 16, 28), size=500, common_rates=RATES[1:4])
+PAPER = Scale(
+    recursion.recipes("paper")["looped"],
+    steps=110_000,
+    passes=recursion.PASSES,
+    size=1000,
+    common_rates=(3e-4,),
+    as_reported=True,
+)
 BY_SCALE = {
     "book": BOOK,
     "quick": replace(BOOK, steps=STEPS // 3, size=50),
-    "paper": Scale(recursion.recipes("paper")["looped"], 110_000, recursion.PASSES, 1000, True),
+    "paper": PAPER,
 }
 
 
@@ -59,12 +75,38 @@ def train(arm: str, scale: str, seed: int) -> Run:
     s = at_scale(BY_SCALE, scale)
     inject, step_embedding = CELLS[arm.partition(",")[0]]
     model = replace(s.recipe.model, inject=inject, step_embedding=step_embedding)
+    if arm in LARGE_STEP:  # as large as the input's embeddings
+        model = replace(model, step_spread=model.spread)
     batch = s.recipe.batch * (LARGER if arm == UNMATCHED else 1)
     recipe = replace(s.recipe, model=model, batch=batch)
     if s.as_reported:
         return recursion.as_reported(recipe, s.steps, seed)
     lr = RATE["inject" if inject and arm != ONE_RATE else "neither"]
     return Run(recipe, s.steps, seed, lr=lr, weight_decay=recursion.DECAY, mixed=True)
+
+
+def at_rate(arm: str, scale: str, seed: int, lr: float) -> Job:
+    run = replace(train(arm, scale, seed), lr=lr)
+    return Job(run, (test(scale, 1), test(scale, 1, DEEPER[0])))
+
+
+def middle_rate(scale: str) -> float:
+    rates = at_scale(BY_SCALE, scale).common_rates
+    return rates[len(rates) // 2]
+
+
+def seeds_by_rate(scale: str, seed: int, lr: float = 0.0) -> dict[float, tuple[int, ...]]:
+    """At the book's scale they leave out seed 0, which chose each side's rate. A reader's own
+    rate has no records, and gets three."""
+    chosen = tuple(range(1, RATE_SEEDS + 1)) if scale == "book" else seeds(scale, seed)
+    own = {lr: chosen[:3]} if lr else {}
+    common = dict.fromkeys(at_scale(BY_SCALE, scale).common_rates, chosen)
+    return dict(sorted((own | common).items()))
+
+
+def at_common_rates(arm: str, scale: str, seed: int) -> list[Job]:
+    chosen = seeds_by_rate(scale, seed)
+    return [at_rate(arm, scale, each, rate) for rate in chosen for each in chosen[rate]]
 
 
 def test(scale: str, K: int, depth: int = 1, hard: bool = False) -> Boards:
@@ -95,8 +137,14 @@ def search() -> dict[str, list[Job]]:
     return {cell: rates_of(train(cell, "book", 0), RATES, share=1) for cell in RATE}
 
 
-def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
-    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
+def jobs(scale: str = "book", seed: int = 0, lr: float = 0.0) -> list[Job]:
+    """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed.
+
+    `lr`, unless it is 0, is one more rate at which to train both sides.
+    """
     found = [job for row in search().values() for job in row] if scale == "book" else []
+    for rate, chosen in seeds_by_rate(scale, seed, lr).items():
+        sides = (*RATE, *LARGE_STEP) if rate == middle_rate(scale) else RATE
+        found += [at_rate(arm, scale, each, rate) for each in chosen for arm in sides]
     arms = (*CELLS, UNMATCHED, ONE_RATE)
     return found + [job(arm, scale, each) for each in seeds(scale, seed, SEEDS) for arm in arms]
