@@ -43,18 +43,18 @@ class Scale:
     steps: int
     passes: tuple[int, ...]  # the last is enough for one cell a pass
     size: int  # of a test set
-    common_rates: tuple[float, ...]  # at which both sides are trained
     as_reported: bool = False  # trained with the study's optimiser, at its one rate
+    common_rates: tuple[float, ...] = RATES[1:4]  # at which both sides are trained
 
 
-BOOK = Scale(SMALL, STEPS, passes=(1, 2, 4, 8, 16, 28), size=500, common_rates=RATES[1:4])
+BOOK = Scale(SMALL, STEPS, passes=(1, 2, 4, 8, 16, 28), size=500)
 PAPER = Scale(
     recursion.recipes("paper")["looped"],
     steps=110_000,
     passes=recursion.PASSES,
     size=1000,
-    common_rates=(3e-4,),
     as_reported=True,
+    common_rates=(3e-4,),
 )
 BY_SCALE = {
     "book": BOOK,
