@@ -486,9 +486,10 @@ The report's TCNs have 256 channels, and take hours of a GPU each. Ours has 32 c
 updates of 128 examples. We keep a tenth of the primes for choosing checkpoints, and another tenth
 for testing. {{rates}}
 
-Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds. That was too few for
-three close comparisons, where the report gives no figure. They have {{close.seeds}} seeds, and we
-decided beforehand to call an effect absent if it cannot be as large as a factor of {{smallest}}.
+Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds. That was too few for the
+close comparisons: of trajectories, the margin loss and accumulation. They have {{close.seeds}}
+seeds. The report gives no figure for them, so any clear gain counts. If there is none, we call the
+claim not reproduced only when the interval also rules out a factor of {{smallest}}.
 """)
 
 # %% tags=["hide-input"]
@@ -499,7 +500,8 @@ best = {kind: best_rate(jobs, wrong_steps) for kind, jobs in horner.search(s).it
 page.says(
     "rates",
     best == horner.RATE,
-    "Each kind of cell uses the best of the same three learning rates, found on validation primes.",
+    "Each kind of cell uses the best of the same three learning rates, found on validation primes"
+    " at that width, and kept at other widths.",
     "The learning rates are the book's; at this scale the same search picks others.",
 )
 
@@ -523,9 +525,6 @@ for by_steps, at_once in PAIRS.values():
         known[arm], new[arm] = accuracy(arm, f"{test}, known primes"), accuracy(arm, test)
 
 step_carries = new["tcn"].mean() > max(0.5, known["tcn"].mean() - 0.05)
-direct_fails = new["direct"].mean() < 0.05
-direct_memorises = new["direct tcn, 6 bits"].mean() < 0.6 * known["direct tcn, 6 bits"].mean()
-carries = step_carries and direct_fails and direct_memorises
 narrow_cases = horner.tests(6, s.size)["at once"].cases(range(s.size))
 
 # %% tags=["remove-input"]
@@ -546,11 +545,18 @@ page.setting("narrow.primes", figures.plural(len({p for *_, p in narrow_cases}),
 page.computed("unreduced", np.mean([a * b < p for a, b, p in narrow_cases]), ".0%")
 page.verdict(
     "transfer",
-    "reproduced" if carries else "inconclusive at this scale",
-    "With a TCN, the Horner step carries over to new primes, and the direct product does not",
+    "reproduced" if step_carries else "inconclusive at this scale",
+    "With a TCN, the Horner step carries over to new primes",
     "Held-out primes score as training primes do.",
-    "By steps at {{W}} bits, {{tcn.known}} on training primes and {{tcn.new}} on new ones. At 6"
-    " bits new primes give {{tcn_6_bits.new}} by steps, and {{direct_tcn_6_bits.new}} at once.",
+    "By steps at {{W}} bits, {{tcn.known}} on training primes and {{tcn.new}} on new ones.",
+)
+page.verdict(
+    "direct",
+    "not tested",
+    "A product that is learned at once does not carry over to new primes",
+    "Given as the reason for learning the step.",
+    "At {{W}} bits our direct network failed to learn. At 6 bits new primes give {{tcn_6_bits.new}}"
+    " by steps and {{direct_tcn_6_bits.new}} at once, but there are too few of them for a verdict.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -664,12 +670,12 @@ shift = ratio(error("uniform states"), error("uniform states", "uniform steps"))
 finding = page.says(
     "uniform.better",
     over_trajectories.high < 1,
-    "The cell that was trained on uniform values errs less often, not more.",
+    "The cell that was trained on uniform values, with some hard ones, errs less often.",
     "These runs do not show that training on uniform values is better.",
 )
 error_plot(
     "states",
-    {"tcn": "trained on true trajectories", "uniform states": "trained on uniform values"},
+    {"tcn": "trained on true trajectories", "uniform states": "on uniform and hard values"},
     f"{finding} Both arms are tested on true trajectories.",
 )
 page.verdict(
@@ -685,13 +691,13 @@ page.verdict(
     evidence.exceeds(over_trajectories, claimed=horner.SMALLEST_RATIO),
     "Training on true trajectories beats uniform values of t",
     "Adopted to close that gap; not measured alone.",
-    "Trained on uniform values, the error is"
+    "Trained on uniform values and some hard ones, the error is"
     f" {evidence.times('uniform_over_trajectory', over_trajectories)} as high.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-Trajectories have little to add. Once a few bits of $a$ have been read, $t$ is a multiple of a
+We expect little from trajectories. Once a few bits of $a$ have been read, $t$ is a multiple of a
 random $b$, which is uniform below $p$. The uniform arm, like the report's, also has a share of sums
 close to $p$ or $2p$. Those are hard examples, and we have not tested whether they explain its
 result. The report's effect could lie in the rare early states, at error rates far below ours.
@@ -754,8 +760,8 @@ page.verdict(
     "A cell trained on one length fails on shorter primes, and a mix cures it",
     f"About {page.quoted('short.reported', '0%')} on shorter primes, and"
     f" {page.quoted('short.cured.reported', '99%')} after mixing the lengths.",
-    "On primes three or more bits short: {{short.one_length}} after training on one length,"
-    " {{short.by_value}} by value, and {{short.tcn}} with the mix.",
+    "Products right, by seed, on primes three or more bits short: {{short.one_length}} after"
+    " training on one length, {{short.by_value}} by value, and {{short.tcn}} with the mix.",
 )
 page.verdict(
     "by-value",
@@ -775,7 +781,7 @@ The *floor* is the share of wrong steps that is left when training stops helping
 report ends with a second stage of training. It adds a *margin loss* on the least sure bit of each
 step, and accumulates gradients over several batches. We continue the trained TCN at a fifth of its
 learning rate, with one change at a time ({{figure.stages}}). Accumulating four batches also means
-four times the examples, so one arm spends those on more steps instead.
+four times the examples, so one arm spends those on more updates instead.
 """)
 
 # %% tags=["hide-input"]
@@ -783,8 +789,8 @@ stages = {
     "tcn": "before",
     "polished": "continued",
     "margin": "with the margin loss",
-    "accumulated": "4 batches a step",
-    "longer": "4 times the steps",
+    "accumulated": "4 batches an update",
+    "longer": "4 times the updates",
 }
 lowest = min(stages, key=lambda arm: error(arm).mean())  # over the seeds that all have
 without_margin = close_ratio("polished", "margin")
@@ -804,7 +810,8 @@ page.verdict(
     evidence.exceeds(without_margin, claimed=horner.SMALLEST_RATIO),
     "A worst-bit margin loss lowers the error floor",
     "Used together with other changes; not measured alone.",
-    f"Without it the error is {evidence.times('margin', without_margin)} as high.",
+    f"Without it the error is {evidence.times('margin', without_margin)} as high. Our cells are"
+    " still improving, so this is a lower error, and need not be a lower floor.",
 )
 page.verdict(
     "accumulating",
@@ -812,17 +819,19 @@ page.verdict(
     "Gradient accumulation lowers the error floor",
     "Used together with other changes; not measured alone.",
     f"Without it the error is {evidence.times('accumulation', at_equal_steps)} as high at equal"
-    f" steps, and {evidence.times('accumulation.equal', at_equal_examples)} at equal examples.",
+    " updates, but accumulating takes four times the compute. At equal compute, with {{seeds}}"
+    f" seeds, it is {evidence.times('accumulation.equal', at_equal_examples)} as high.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ### Widening a cell
 
-The report proposes, and does not try, *octave transfer*: copy a cell to twice the width, and splice
+The report proposes, and does not try, *octave transfer*: copy a cell to twice the bits, and splice
 in one more block, which reaches twice as far and starts as the identity. We go from {{W}} bits to
-{{2W}}, and again to {{4W}} ({{figure.widening}}). The arm that starts from nothing gets the FLOPs
-of both stages.
+{{2W}}, and again to {{4W}} ({{figure.widening}}). Both copies then train for the same number of
+updates, so the extra block also brings a little more compute. The arm that starts from nothing gets
+the FLOPs of both stages.
 """)
 
 # %% tags=["hide-input"]
@@ -847,7 +856,8 @@ page.verdict(
     evidence.exceeds(not_spliced),
     "A cell can be widened by splicing in an identity block",
     "Proposed, not tried. The verdict means that it beats a plain copy.",
-    f"{page.recorded('spliced', accuracy('spliced'), '.0%')} at {2 * s.bits} bits and"
+    "Products right, by seed:"
+    f" {page.recorded('spliced', accuracy('spliced'), '.0%')} at {2 * s.bits} bits and"
     f" {page.recorded('spliced.twice', accuracy('spliced twice'), '.0%')} at {4 * s.bits}. Copied"
     f" with no new block, the error is {copied} as high.",
 )

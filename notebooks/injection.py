@@ -24,10 +24,10 @@ injection had also had four times the batch. The mistake is easy to make, and no
 shows it.
 
 We make it on purpose. On the harder of our {{side}} puzzles, four times the batch gains {{larger}}
-points, which is enough to explain the retracted figure ({{figure.manufactured}}). We then match the
-batches, and meet a second trap. In one pass, injection gains {{lowest.gap}} points at the lowest
-learning rate that we try, and {{highest.gap}} at the highest. Along the way we use `compare`, a
-function that refuses an unequal comparison.
+points, which is as large as the retracted figure ({{figure.manufactured}}). We then match the
+batches, and meet a second trap. When the model must fill every cell at once, injection gains
+{{own.gap}} points with each side at its best learning rate, and {{lowest.gap}} if they share a low
+one. Along the way we use `compare`, a function that refuses an unequal comparison.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -89,8 +89,9 @@ ax.xaxis.set_major_formatter("{x:.0%}")
 page.figure(
     fig,
     "The retracted comparison sets the bottom row against the top, and so credits injection with"
-    " what the batch did too. The puzzles are those that singles cannot finish. Dots are seeds,"
-    " and ticks their means.",
+    " what the batch did too. The batch alone is the bottom row against the middle, and the top row"
+    " also has a lower learning rate. The puzzles are those that singles cannot finish. Dots are"
+    " seeds, and ticks their means.",
     "Three rows of dots, one for each arm.",
     name="manufactured",
 )
@@ -121,14 +122,19 @@ page.recorded("parameters", first.record["parameters"])
 page.timing("seconds", first.record["cost"]["cpu_seconds"])
 best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
 page.best_rates(best, experiment.RATE)
+page.setting("searched", f"{experiment.RATES[0]} to {experiment.RATES[-1]}")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-We use minimal {{side}} puzzles, since on 9×9 a model of our size solves next to nothing in one
-pass. Each model has {{loops}} loops and {{parameters}} parameters. It trains for {{steps}} steps of
+A *pass* runs all the loops and then fills in some cells, so with one pass a model must fill them
+all at once. We use {{side}} puzzles from which no clue can be spared, since on 9×9 a model of our
+size solves next to nothing in one pass.
+
+Each model has {{loops}} loops and {{parameters}} parameters. It trains for {{steps}} steps of
 {{batch}} boards, which takes {{seconds}} seconds. Half of those boards show the clues alone, as the
 first pass does. An *arm*, or setting, is tested on {{size}} puzzles, and has {{seeds}} seeds unless
-we say otherwise.
+we say otherwise. The learning rate is {{rate.inject}} with injection and {{rate.neither}}
+without, as the same search on one seed chose.
 
 Step through the loops of two of these models, with and without injection.
 """)
@@ -147,7 +153,7 @@ SudokuStepper(models, to_lines(fresh[:1]), decoding.policy())
 # %% jupyter={"source_hidden": true}
 page.prose("""
 In {{live.how}}, the model without injection has just solved {{live.without}} of {{live.size}} fresh
-puzzles. The one with injection solved {{live.with}}.
+puzzles. The one with injection, and its higher learning rate, solved {{live.with}}.
 
 ## Manufacturing the gain
 
@@ -174,7 +180,8 @@ except Unmatched as refusal:
     print("Refused:", refusal)
 
 # %% [markdown]
-# To get a number anyway, you have to name what you are ignoring, and the result says so.
+# It lets the two learning rates pass, because `searched` tells it that one search chose both. To
+# get a number anyway, you have to name what you are ignoring, and the result says so.
 
 # %%
 print(compare(lavish, plain, factor=INJECT, despite=["recipe.batch"]))
@@ -189,7 +196,8 @@ page.verdict(
     evidence.gain(batch, 0.056),
     "Four times the batch is enough to make the retracted gain",
     "{{retracted}} points with unequal batches, and"
-    f" {page.quoted('many.reported', '+0.05')} with equal ones.",
+    f" {page.quoted('many.reported', '+0.05')} in a second test, with equal batches and steps and a"
+    " step embedding.",
     f"With injection on both sides, the larger batch gains {evidence.gap('larger', batch)}. The"
     f" unequal comparison, with a higher learning rate too, shows {evidence.gap('made', made)}.",
 )
@@ -259,7 +267,6 @@ page.table(
 page.setting("rate.seeds", len(seeds_at[middle]))
 page.setting("middle", middle)
 page.setting("lowest", evidence.gap("lowest.gap", worth(rates[0])))
-page.setting("highest", evidence.gap("highest.gap", worth(rates[-1])))
 
 # %% tags=["hide-input"]
 own = {name: best_rate(experiment.at_common_rates(name, scale, seed)) for name in SIDES}
@@ -274,12 +281,13 @@ for name in SIDES:
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-So the answer at one shared rate depends on who chose it ({{table.rates}}). A fairer test gives each
+So the answer at one shared rate depends on who chose it ({{table.rates}}). Much of the gain at the
+highest rate is only that the model without injection fails to learn there. A fairer test gives each
 side the same search for its *own* rate, and `compare` accepts that. The lowest training loss over
 these seeds is at {{own.neither}} without injection, and at {{own.inject}} with it.
 
-A search needs seeds too. With a single seed, ours chose {{rate.neither}} and {{rate.inject}}. Those
-are the rates of every arm in this chapter for which we name no other.
+One seed can pick the wrong rate. Our first search, with a single seed, chose {{rate.neither}} and
+{{rate.inject}}.
 """)
 
 # %% tags=["remove-input"]
@@ -290,16 +298,16 @@ page.verdict(
     "In one pass, injection matters",
     f"{page.quoted('one.reported', '+47')} points at one shared rate, offered as a hypothesis and"
     " not claimed.",
-    f"{evidence.gap('own.gap', at_own_rates)}, with each side at its own rate. At a shared rate it"
-    " is {{lowest}} at the lowest, and {{highest}} at the highest.",
+    f"{evidence.gap('own.gap', at_own_rates)}, with each side at its own rate. But the gain depends"
+    " on the rate: at the lowest shared one it is {{lowest}}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ## More passes close the gap
 
-Given one cell a pass, a model can work round its weakness, and nearly every puzzle is solved either
-way ({{figure.passes}}).
+Given one cell a pass, a model can work round its weakness, and over all puzzles the gap closes
+({{figure.passes}}). Those that singles cannot finish stay hard for both sides.
 """)
 
 # %% tags=["remove-input"]
@@ -313,8 +321,9 @@ figures.percent(axes[0], "boards solved")
 figures.legend(fig, ax)
 page.figure(
     fig,
-    "Injection helps most when passes are few. The learning rate is {{rate.inject}} with it and"
-    " {{rate.neither}} without, which widens the gap. Small dots are seeds.",
+    "Over all puzzles, injection helps most when passes are few. The learning rate is"
+    " {{rate.inject}} with it and {{rate.neither}} without, which widens the gap. Small dots are"
+    " seeds.",
     "Boards solved against passes. The curve with injection starts higher, and the two meet.",
     name="passes",
 )
@@ -337,8 +346,8 @@ page.prose("""
 ## One seed against two
 
 The study's matched test had one seed with injection and two without. Its test *fires* if the one
-falls outside the range of the two. The test did not fire, and the study concluded that injection is
-worth nothing.
+falls outside the range of the two. The test fired in one pass only, and the study concluded
+that with more passes injection is worth nothing.
 
 That test says little. Of three draws from one distribution, each is equally likely to be the middle
 one. So with no effect at all it still fires two times in three, and with a small effect it often
@@ -381,16 +390,15 @@ page.table(
     ("Passes", "The test fires", "Gaps of one against two, points", "All seeds (95% interval)"),
     rows,
     "The study's test, on every choice of one seed against two. {{last}} passes are one cell a"
-    " pass, and the hard puzzles are those that singles cannot finish. As in the study, both sides"
-    " have a step embedding.",
+    " pass, and the hard puzzles are those that singles cannot finish. Unlike the study's, our"
+    " sides differ in their learning rates. Both have a step embedding that starts at zero.",
     name="replay",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 A large effect shows whichever seeds are picked. A small one can come out with either sign, and the
-test cannot tell it from none. It fires less often than two times in three here, partly because
-scores tie near the ceiling.
+test cannot tell it from none.
 
 ## Your own runs
 
@@ -493,12 +501,12 @@ page.figure(
 )
 page.verdict(
     "redundant",
-    evidence.no_gain(beside_step, worth(middle).difference / 2),
+    "not tested",
     "A step embedding makes injection redundant",
-    "Given as the likeliest reading: with one, the other adds nothing.",
-    f"In one pass injection adds {evidence.gap('beside.gap', beside_step)} beside our step"
-    f" embedding, and {evidence.gap('alone.gap', worth(middle))} without it. We would call it"
-    " redundant if less than half of its gain were left.",
+    "Given as the likeliest reason why injection added nothing at many passes.",
+    "We tested the large embedding in one pass only. There injection still adds"
+    f" {evidence.gap('beside.gap', beside_step)} beside it, and"
+    f" {evidence.gap('alone.gap', worth(middle))} without it.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -508,8 +516,8 @@ page.prose("""
 - The boards and the depth are far smaller than the study's, whose models train with 32 loops. Over
   so many, both reminders may matter more.
 - We know R-MDM's step embedding at second hand. Ours is one vector for each loop.
-- The single seed's choice is {{rates}} of the same five rates, by training loss. The arm with the
-  larger batch keeps the rate for injection.
+- The single seed's choice is {{rates}} of five rates from {{searched}}, by training loss. The arm
+  with the larger batch had no search, and keeps the rate for injection.
 - Our rates lie a factor of two apart, and a better one may lie between or beyond them.
 - A linear map shows what can be read, however faint, and not what the block uses.
 - The study speaks of adding the tokens again. We add their positions too, which may be part of the
