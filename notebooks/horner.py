@@ -487,9 +487,10 @@ updates of 128 examples. We keep a tenth of the primes for choosing checkpoints,
 for testing. {{rates}}
 
 Each setting has {{seeds}} seeds, and intervals are 95% over paired seeds. That was too few for the
-close comparisons: of trajectories, the margin loss and accumulation. They have {{close.seeds}}
-seeds. The report gives no figure for them, so any clear gain counts. If there is none, we call the
-claim not reproduced only when the interval also rules out a factor of {{smallest}}.
+close comparisons: of trajectories, the margin loss, accumulation, and what widening saves. They
+have {{close.seeds}} seeds. The report gives no figure for them, so any clear gain counts. If there
+is none, we call the claim not reproduced only when the interval also rules out a factor of
+{{smallest}}.
 """)
 
 # %% tags=["hide-input"]

@@ -17,10 +17,10 @@ RATE = {"tcn": 6e-3, "mlp": 6e-3}  # the winners of `search`, which the chapter 
 NOISES = (0.05, 0.1, 0.25, 0.5)
 MIX = 0.4  # the report's share of primes that are uniform by length
 
-# Three comparisons are too close for three seeds. Outcome: wrong steps, as a ratio of paired seeds.
+# Four comparisons are too close for three seeds. Outcome: wrong steps, as a ratio of paired seeds.
 # Smallest effect that matters: SMALLEST_RATIO. Over the first three seeds the logarithm of a ratio
 # had a spread of up to 0.85, so fifteen find that effect four times in five.
-CLOSE = ("tcn", "uniform states", "polished", "margin", "accumulated")
+CLOSE = ("tcn", "uniform states", "polished", "margin", "accumulated", "spliced", "from nothing")
 SMALLEST_RATIO, CLOSE_SEEDS = 2, 15
 
 
