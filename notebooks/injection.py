@@ -329,16 +329,43 @@ page.figure(
 )
 
 # %% tags=["hide-input"]
-many_passes = compare(solved("both", LAST, hard=True), solved("step", LAST, hard=True), INJECT)
+long_seeds = experiment.seeds(scale, seed, experiment.LONG_SEEDS)
+longer = by_seed(results, experiment.for_longer, scale, long_seeds)
+
+
+def after_longer(name, K, **how):
+    return arm(longer(name), experiment.test(scale, K, **how), "solved", experiment.RATES)
+
+
+at_many = {name: after_longer(name, LAST, hard=True) for name in SIDES}
+at_one = {name: after_longer(name, 1) for name in SIDES}
+many_passes = compare(at_many["inject"], at_many["neither"], INJECT, paired=True)
+one_pass = compare(at_one["inject"], at_one["neither"], INJECT, paired=True)
+
+# %% tags=["remove-input"]
+page.setting("long.seeds", len(long_seeds))
+page.setting("long.steps", longer("inject")[0].run.steps, ",")
+page.setting("small", 100 * experiment.SMALL_GAIN, ".0f")
+page.setting("long.once", evidence.gap("long.once.gap", one_pass))
+for name in SIDES:
+    page.recorded(f"{name}.long.hard", at_many[name].outcomes.mean(), ".1%")
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+To tell a small gain from none, we need puzzles that leave room for one, and no seed that has barely
+begun to learn. So we train {{long.seeds}} seeds a side for {{long.steps}} steps, at a shared rate
+of {{middle}}, and test on puzzles that singles cannot finish. We decided beforehand to call a gain
+nothing if its whole interval lies under {{small}} points.
+""")
 
 # %% tags=["remove-input"]
 page.verdict(
     "many-passes",
-    evidence.no_gain(many_passes, 0.02),
+    evidence.no_gain(many_passes, experiment.SMALL_GAIN),
     "At many passes, injection is worth nothing",
-    "{{many.reported}} points, by one seed against two.",
-    f"{evidence.gap('many.gap', many_passes)} on puzzles that singles cannot finish, with the step"
-    " embedding. We would call it nothing if the whole interval lay under 2 points.",
+    "{{many.reported}} points, by one seed against two, with a step embedding on both sides.",
+    f"{evidence.gap('many.gap', many_passes)}, with no step embedding. The models solve"
+    " {{inject.long.hard}} and {{neither.long.hard}}. In one pass they differ by {{long.once}}.",
 )
 
 # %% jupyter={"source_hidden": true}

@@ -29,6 +29,12 @@ RATE = {"neither": 2e-3, "inject": 4e-3}  # the winners of `search`, with step e
 # The large step embedding gets the same seeds, at the middle rate.
 RATE_SEEDS = 10
 
+# Both sides for three times the steps, so that no seed is still on its first plateau. They share
+# the middle rate, where those ten seeds have their lowest training loss without injection. Outcome:
+# boards beyond singles solved at one cell a pass. Smallest effect that matters: SMALL_GAIN. Seeds
+# that had learned lay up to 2 points apart, so twenty find that four times in five.
+LONGER, LONG_SEEDS, SMALL_GAIN = 3, 20, 0.02
+
 SMALL = SudokuRecipe(
     batch=24,
     model=Architecture(loops=8, spread=0.5),
@@ -90,6 +96,12 @@ def at_rate(arm: str, scale: str, seed: int, lr: float) -> Job:
     return Job(run, (test(scale, 1), test(scale, 1, DEEPER[0])))
 
 
+def for_longer(arm: str, scale: str, seed: int) -> Job:
+    run = train(arm, scale, seed)
+    tests = test(scale, 1), test(scale, passes(scale)[-1], hard=True)
+    return Job(replace(run, steps=LONGER * run.steps, lr=middle_rate(scale)), tests)
+
+
 def middle_rate(scale: str) -> float:
     rates = at_scale(BY_SCALE, scale).common_rates
     return rates[len(rates) // 2]
@@ -146,5 +158,7 @@ def jobs(scale: str = "book", seed: int = 0, lr: float = 0.0) -> list[Job]:
     for rate, chosen in seeds_by_rate(scale, seed, lr).items():
         sides = (*RATE, *LARGE_STEP) if rate == middle_rate(scale) else RATE
         found += [at_rate(arm, scale, each, rate) for each in chosen for arm in sides]
+    for each in seeds(scale, seed, LONG_SEEDS):
+        found += [for_longer(arm, scale, each) for arm in RATE]
     arms = (*CELLS, UNMATCHED, ONE_RATE)
     return found + [job(arm, scale, each) for each in seeds(scale, seed, SEEDS) for arm in arms]
