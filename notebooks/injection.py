@@ -27,7 +27,8 @@ We make it on purpose. On the harder of our {{side}} puzzles, four times the bat
 points, which is as large as the retracted figure ({{figure.manufactured}}). We then match the
 batches, and meet a second trap. When the model must fill every cell at once, injection gains
 {{own.gap}} points with each side at its best learning rate, and {{lowest.gap}} if they share a low
-one. Along the way we use `compare`, a function that refuses an unequal comparison.
+one. With longer training it gains {{long.once}}. Along the way we use `compare`, a function that
+refuses an unequal comparison.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -299,7 +300,8 @@ page.verdict(
     f"{page.quoted('one.reported', '+47')} points at one shared rate, offered as a hypothesis and"
     " not claimed.",
     f"{evidence.gap('own.gap', at_own_rates)}, with each side at its own rate. But the gain depends"
-    " on the rate: at the lowest shared one it is {{lowest}}.",
+    " on the rate: at the lowest shared one it is {{lowest}}. The next section tries longer"
+    " training.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -349,6 +351,13 @@ page.setting("small", 100 * experiment.SMALL_GAIN, ".0f")
 page.setting("long.once", evidence.gap("long.once.gap", one_pass))
 for name in SIDES:
     page.recorded(f"{name}.long.hard", at_many[name].outcomes.mean(), ".1%")
+    page.recorded(f"{name}.long.worst", at_many[name].outcomes.mean(1).min(), ".0%")
+page.concludes(
+    "sooner",
+    one_pass.low < 0 < worth(middle).low,
+    "After longer training, even the gain in one pass is no longer clear. So on these boards,"
+    " injection may mainly make a model learn sooner.",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -370,6 +379,9 @@ page.verdict(
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
+No seed is dropped. The worst solves {{inject.long.worst}} with injection, and
+{{neither.long.worst}} without. {{sooner}}
+
 ## One seed against two
 
 The study's matched test had one seed with injection and two without. Its test *fires* if the one
