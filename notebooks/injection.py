@@ -123,6 +123,8 @@ page.recorded("parameters", first.record["parameters"])
 page.timing("seconds", first.record["cost"]["cpu_seconds"])
 best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
 page.best_rates(best, experiment.RATE)
+for name in SIDES:
+    page.setting(f"rate.{name}", trained(name)[0].run.lr)
 page.setting("searched", f"{experiment.RATES[0]} to {experiment.RATES[-1]}")
 
 # %% jupyter={"source_hidden": true}
@@ -227,6 +229,8 @@ def worth(rate, depth=1):
     return compare(with_it, without, factor=INJECT, paired=True)
 
 
+gain_at = {rate: worth(rate) for rate in seeds_at}
+
 # %% tags=["remove-input"]
 rates, middle = list(seeds_at), experiment.middle_rate(scale)
 fig, axes = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
@@ -240,7 +244,7 @@ figures.percent(axes[0], "boards solved in one pass")
 figures.legend(fig, ax)
 page.says(
     "depends",
-    worth(rates[0]).high < worth(rates[-1]).low,
+    gain_at[rates[0]].high < gain_at[rates[-1]].low,
     "Injection is worth more at a higher learning rate.",
     "These runs do not show that injection is worth more at a higher learning rate.",
 )
@@ -267,18 +271,17 @@ page.table(
 )
 page.setting("rate.seeds", len(seeds_at[middle]))
 page.setting("middle", middle)
-page.setting("lowest", evidence.gap("lowest.gap", worth(rates[0])))
+page.setting("lowest", evidence.gap("lowest.gap", gain_at[rates[0]]))
 
 # %% tags=["hide-input"]
 own = {name: best_rate(experiment.at_common_rates(name, scale, seed)) for name in SIDES}
 own_arms = at_rate("inject", own["inject"]), at_rate("neither", own["neither"])
 at_own_rates = compare(*own_arms, INJECT, paired=True)
-at_every_rate = all(worth(rate).low > 0 for rate in rates)
+at_every_rate = all(gain.low > 0 for gain in gain_at.values())
 
 # %% tags=["remove-input"]
 for name in SIDES:
     page.recorded(f"own.{name}", own[name], "g")
-    page.setting(f"rate.{name}", trained(name)[0].run.lr)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -354,7 +357,7 @@ for name in SIDES:
     page.recorded(f"{name}.long.worst", at_many[name].outcomes.mean(1).min(), ".0%")
 page.concludes(
     "sooner",
-    one_pass.low < 0 < worth(middle).low,
+    one_pass.low < 0 < gain_at[middle].low,
     "After longer training, even the gain in one pass is no longer clear. So on these boards,"
     " injection may mainly make a model learn sooner.",
 )
@@ -545,7 +548,7 @@ page.verdict(
     "Given as the likeliest reason why injection added nothing at many passes.",
     "We tested the large embedding in one pass only. There injection still adds"
     f" {evidence.gap('beside.gap', beside_step)} beside it, and"
-    f" {evidence.gap('alone.gap', worth(middle))} without it.",
+    f" {evidence.gap('alone.gap', gain_at[middle])} without it.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -561,6 +564,8 @@ page.prose("""
 - A linear map shows what can be read, however faint, and not what the block uses.
 - The study speaks of adding the tokens again. We add their positions too, which may be part of the
   gain.
+- The batch comparison and {{table.replay}} treat arms as independent, though they share their
+  seeds. So those intervals may be wider than they need be.
 - Some seeds were trained in bfloat16 and some in float32, as their processor allowed.
 
 ## Try this
