@@ -96,10 +96,14 @@ class Symmetric(Carrying):
     def start(self, x: Tensor) -> Tensor:
         return self.kind.weight.new_zeros(*x.shape, isqrt(x.shape[1]), self.shape.width)
 
+    def embed(self, x: Tensor, given: Tensor) -> Tensor:
+        """(B, n², n, d): the input e."""
+        return self.kind(kinds(x, given, isqrt(x.shape[1])))
+
     def unroll(self, x: Tensor, given: Tensor, h: Tensor, loops: int) -> tuple[Tensor, Tensor]:
         B, _, n, d = h.shape
         high, wide = box(n)
-        e, logits = self.kind(kinds(x, given, n)), []
+        e, logits = self.embed(x, given), []
         for _ in range(loops):
             for layer in self.layers:
                 h = layer((h + e).view(B, wide, high, high, wide, n, d)).view(h.shape)

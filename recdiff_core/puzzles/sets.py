@@ -38,13 +38,15 @@ class PuzzleSet:
     floor: int = 0
     beyond_singles: bool = False  # skip the generated puzzles that singles can finish
     ceiling: int = 81  # and those with more clues
+    seed: int = 0  # another gives other generated puzzles, for a test set that nobody has seen
 
     def __post_init__(self) -> None:
         require_known("puzzle set", self.source, (*STYLES, *TIERS, LARGE, *PUBLIC, "extreme"))
         splits = dict.fromkeys([LARGE, *PUBLIC], ("test",)) | dict.fromkeys(TIERS, tuple(LINEAGES))
         splits |= dict.fromkeys(["satnet", "extreme"], ("train", "test"))
         require_known("split", self.split, splits.get(self.source, SPLITS))
-        plain = (self.side, self.floor, self.beyond_singles, self.ceiling) == (9, 0, False, 81)
+        for_generator = self.side, self.floor, self.beyond_singles, self.ceiling, self.seed
+        plain = for_generator == (9, 0, False, 81, 0)
         require(self.source in STYLES or plain, f"no such set: {self}")
 
     def load(self, count: int | None = None) -> Puzzles:
@@ -65,7 +67,7 @@ class PuzzleSet:
 def _generated(s: PuzzleSet, count: int) -> Puzzles:
     unsifted = replace(s, beyond_singles=False, ceiling=81)
     if s == unsifted:
-        return generate(count, side=s.side, style=s.source, floor=s.floor, stream=s.split)
+        return generate(count, s.seed, side=s.side, style=s.source, floor=s.floor, stream=s.split)
     for tried in (4 * count, 32 * count, 256 * count):
         found = _generated(unsifted, tried)
         found = found[clues(found.puzzles) <= s.ceiling]

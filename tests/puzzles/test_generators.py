@@ -3,6 +3,7 @@ import hashlib
 import numpy as np
 import pytest
 
+from recdiff_core.errors import InputError
 from recdiff_core.puzzles.audit import overlap
 from recdiff_core.puzzles.board import canonical, clues, completes, to_lines
 from recdiff_core.puzzles.generators import generate, orbit
@@ -50,6 +51,17 @@ def test_the_benchmark_keeps_its_bytes_and_its_splits_apart():
     assert hashlib.sha256(text.encode()).hexdigest().startswith("6dc1ce504d7dab5c")
     grids = canonical(np.concatenate([split.solutions for split in splits]))
     assert len(np.unique(grids.view("S81"))) == 102_000
+
+
+@pytest.mark.parametrize("sifted", [False, True])
+def test_another_seed_gives_a_set_that_shares_no_puzzle(sifted):
+    usual, unseen = (PuzzleSet(beyond_singles=sifted, seed=seed).load(200) for seed in (0, 1))
+    assert not overlap(unseen.puzzles, usual.puzzles).any()
+
+
+def test_a_set_that_is_not_generated_takes_no_seed():
+    with pytest.raises(InputError, match="no such set"):
+        PuzzleSet("hard", "validation", seed=1)
 
 
 def test_a_floor_and_a_ceiling_fix_the_number_of_clues():
