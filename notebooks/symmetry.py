@@ -19,16 +19,17 @@ from recdiff_book.paper import page
 page.prose("""
 **How little training does a good learned Sudoku solver need?** The [looped
 transformer](recursion.ipynb) is told each cell's row, column and box, but must learn what they
-imply, and that the digits are interchangeable. Here we build the board's structure into the
-network, and let it take back its guesses.
+imply, and that the digits are interchangeable. Here we turn it into a solver by a *ladder* of
+seven changes, and measure the training that each rung needs to solve {{goal}} of [minimal
+puzzles](saturation.ipynb) ({{figure.compute}}).
 
-After {{early.seconds}} seconds of training on one core, this network of {{parameters}} parameters
-solves {{early.solved}} of [minimal puzzles](saturation.ipynb). The transformer needs
-{{early.ratio}} times that compute to reach {{plain.long}} ({{figure.compute}}). The two differ in
-several ways at once, and we do not know how the saving divides among them.
+{{headline}} It replaces the transformer by a smaller network with a state for each pair of a cell
+and a digit, wired by Sudoku's constraints, and divides the training by {{saved.by.pairs}}. Making
+that network exactly symmetric divides it by a further {{saved.by.symmetry}}. {{later.rungs}}
 
-After {{minutes}} minutes of training, it solves {{minimal.solved}} of {{minimal.size}} puzzles, if
-it may take up to {{most}} loops on each.
+The finished solver has {{parameters}} parameters. After {{minutes}} minutes of training on one
+core, it solves {{minimal.solved}} of {{minimal.size}} minimal puzzles, if it may take up to
+ {{most}} loops on each.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -38,10 +39,12 @@ samples = 100  # evaluates: fresh puzzles decoded as the page is built
 full = False  # evaluates: decode 10,000 instead
 loops = 3904  # evaluates: the most that one of them may take (1 to 1,000,000)
 guesses = 4  # evaluates: in each pass, for those puzzles and in the browser (0 to 81)
+goal = 0.7  # evaluates: the share of puzzles that each rung of the ladder must solve (0.55 to 0.75)
 
 # %% tags=["hide-input"]
 import time
 from dataclasses import replace
+from itertools import pairwise
 from timeit import timeit
 
 import matplotlib.pyplot as plt
@@ -60,6 +63,7 @@ from recdiff_core.progress import in_batches
 from recdiff_core.puzzles.generators import generate
 from recdiff_core.puzzles.sets import PuzzleSet
 from recdiff_core.puzzles.solvers import search
+from recdiff_core.runs.compare import ratio
 from recdiff_core.runs.flops import flop_counter
 from recdiff_core.runs.rates import best_rate, mean_outcome
 from recdiff_core.tasks.sudoku.denoiser import digits, tokens
@@ -84,16 +88,45 @@ def accuracy(runs, test):
     return [run.outcomes(test)["solved"].mean() for run in runs]
 
 
-def petaflops(runs):
-    return np.mean([run.record["cost"]["flops"] for run in runs]) / 1e15
+RUNGS = {
+    "transformer": "looped transformer",
+    "masked attention": "+ masked attention",
+    "pair states": "+ pair states",
+    "symmetry": "+ symmetry",
+    "carried state": "+ carried state",
+    "guesses": "+ guesses",
+    "restarts": "+ restarts",
+    "bred puzzles": "+ bred puzzles",
+}
+ladder, climbed = experiment.ladder(), gather(experiment.ladder_jobs())
 
 
-by_length = [*(trained("symmetric", steps=steps) for steps in experiment.BUDGETS), solvers]
-our_shares = [accuracy(runs, experiment.brief(scale)) for runs in by_length]
-EARLY = 2  # the length that the text speaks of
+def learning_curve(jobs):
+    """For one seed, from the TFLOP of each run to its share of the puzzles that all of them see."""
+    curve = {}
+    for job in jobs:
+        run = climbed[job.run]
+        is_solved = run.outcomes(job.evaluations[0])["solved"]
+        curve[run.record["cost"]["flops"] / 1e12] = is_solved[: experiment.LADDER_SIZE].mean()
+    return curve
+
+
+curves = {rung: [learning_curve(jobs.values()) for jobs in ladder[rung]] for rung in RUNGS}
+needed = {  # (seeds,), in TFLOP
+    rung: np.array([experiment.budget_to_reach(goal, curve) for curve in curves[rung]])
+    for rung in RUNGS
+}
+saving = {rung: ratio(needed[before], needed[rung]) for before, rung in pairwise(RUNGS)}
+
+at_common, on_minimal_and_bred = {}, {}  # each seed's run, and the two tests that it takes
+for rung in RUNGS:
+    common_jobs = [jobs[experiment.COMMON_BUDGET] for jobs in ladder[rung]]
+    at_common[rung] = [climbed[job.run] for job in common_jobs]
+    on_minimal_and_bred[rung] = common_jobs[0].evaluations
+reached = {rung: accuracy(at_common[rung], on_minimal_and_bred[rung][0]) for rung in RUNGS}
+
 plain = [list(gather(row).values()) for row in experiment.plain()]
 (plain_test,) = experiment.plain()[0][0].evaluations
-plain_shares = [accuracy(runs, plain_test) for runs in plain]
 
 # %% tags=["remove-input"]
 page.recorded("parameters", record["parameters"])
@@ -106,28 +139,54 @@ page.setting("few", experiment.FEW_LOOPS)
 page.computed("theirs", theirs / 1e15, ".0f")
 page.recorded("ours", record["cost"]["flops"] / 1e15, ".3f")
 page.recorded("ratio", theirs / record["cost"]["flops"], ",.0f")
-page.recorded("early.solved", np.mean(our_shares[EARLY]), ".0%")
-page.timing("early.seconds", by_length[EARLY][0].record["cost"]["cpu_seconds"])
-for budget, shares in zip(("short", "long"), plain_shares, strict=True):
-    page.recorded(f"plain.{budget}", np.mean(shares), ".0%")
-page.recorded("early.ratio", petaflops(plain[-1]) / petaflops(by_length[EARLY]), ".0f")
-page.setting("plain.loops", plain_test.decoding.K * plain[0][0].run.recipe.model.loops)
+for budget, runs in zip(("short", "long"), plain, strict=True):
+    page.recorded(f"plain.{budget}", np.mean(accuracy(runs, plain_test)), ".0%")
+page.setting("goal", goal, ".0%")
+page.setting("common", experiment.COMMON_BUDGET)
+for rung in RUNGS:
+    key = rung.replace(" ", "-")
+    page.recorded(f"needed.{key}", needed[rung], ".2g")
+    page.recorded(f"reached.{key}", np.mean(reached[rung]), ".0%")
+largest = max(saving, key=lambda rung: saving[rung].mean)
+page.recorded("saved.by.pairs", saving["pair states"].mean, ".0f")
+page.recorded("saved.by.symmetry", saving["symmetry"].mean, ".1f")
+page.concludes("headline", largest == "pair states", "One change saves the most.")
+page.says(
+    "later.rungs",
+    needed["bred puzzles"].min() > needed["symmetry"].max()
+    and min(reached["bred puzzles"]) > max(reached["symmetry"]),
+    "The last four changes need more training to get that far, but after {{common}} TFLOP they"
+    " solve {{reached.bred-puzzles}} rather than {{reached.symmetry}}.",
+    "",
+)
 
-fig, ax = plt.subplots(figsize=(7, 2.8))
-figures.curve(ax, list(map(petaflops, by_length)), our_shares, "our solver")
-figures.curve(ax, list(map(petaflops, plain)), plain_shares, "looped transformer", "s")
-ax.plot(theirs / 1e15, 0.997, "*", color=figures.INK, markersize=9, label="the study, as reported")
-ax.set(xscale="log", xlabel="training PFLOP")
-figures.percent(ax, "minimal puzzles solved")
-ax.legend(loc="lower right")
+fig, axes = plt.subplots(1, 2, figsize=(7, 3.1), sharey=True, width_ratios=(3, 2))
+figures.seeds(axes[0], list(RUNGS.values()), list(needed.values()))
+figures.log_axis(axes[0], (0.25, 1, 4, 16), f"training TFLOP to solve {goal:.0%}")
+figures.seeds(axes[1], list(RUNGS.values()), list(reached.values()), figures.GREEN)
+axes[1].set(xlim=(0, 1.03), xlabel=f"solved after {experiment.COMMON_BUDGET} TFLOP")
+axes[1].xaxis.set_major_formatter("{x:.0%}")
 page.figure(
     fig,
-    "Our solver needs far less training than a looped transformer. Compute is the FLOPs of matrix"
-    " products, forward and backward. A puzzle gets at most {{few}} loops of our solver here, or"
-    " {{plain.loops}} of the transformer. Small dots are seeds.",
-    "Accuracy against training FLOPs on a log scale. Our solver's curve lies far to the left.",
+    "The ladder from the looped transformer to our solver. Each rung changes the one above it, as"
+    " the next sections explain. Left: the training that it needs, in FLOPs of matrix products."
+    " Right: the minimal puzzles that it solves when all rungs get the same training. Dots are"
+    " seeds, and ticks their means.",
+    "Two dot plots with a row for each rung. The compute needed falls most at pair states, and"
+    " the share solved rises down the ladder.",
     name="compute",
 )
+outside = [
+    rung
+    for rung in RUNGS
+    if any(not curve[min(curve)] < goal <= curve[max(curve)] for curve in curves[rung])
+]
+if outside:
+    page.notice(
+        "A seed reaches {{goal}} with its least training, or misses it with its most, in these"
+        f" rungs: {', '.join(outside)}. Its dot is at that budget, so the dot and the savings"
+        " beside it are not measurements."
+    )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -311,7 +370,111 @@ We made all of its training puzzles. Most are random ones that singles cannot fi
 Validation puzzles were made in the same ways from other starting points, and every setting was
 chosen on them.
 
-## Results
+## What each change is worth
+
+These are the rungs of {{figure.compute}}:
+
+1. The *looped transformer* is that of the [recursion chapter](recursion.ipynb), with its objective.
+   It commits one cell a pass.
+2. With *masked attention*, one head sees only a cell's row, one its column, one its box, and the
+   fourth all three.
+3. *Pair states* replace the transformer by the layers above. But every digit and every cell gets an
+   embedding of its own, so this network has the wiring and can still tell them apart.
+4. *Symmetry* takes those embeddings away.
+5. A *carried state* is kept between passes. Training now follows the pool of boards, but reveals
+   only true digits. A decode halts when it is sure. If it is still unsure after half of its loops,
+   it commits one cell a pass.
+6. *Guesses* can be wrong, and can be withdrawn.
+7. *Restarts* change only the decoding, so the weights are those of the rung above.
+8. *Bred puzzles* join the random ones in training. This is our solver's recipe, with the weight
+   decay that all rungs share.
+
+Each rung has three seeds. We train each afresh at several budgets, test it on {{ladder.size}}
+puzzles, and read off where it reaches the goal of {{goal}}:
+""")
+
+# %% tags=["remove-input"]
+page.source(experiment.budget_to_reach)
+
+
+# %% tags=["hide-input"]
+def gflop_a_puzzle(runs, test):
+    """Of decoding. Only the networks that carry a state halt by themselves."""
+    found, recipe = [run.outcomes(test) for run in runs], runs[0].run.recipe
+    if "loops" in found[0]:
+        return np.mean([each["loops"] for each in found]) * fused.flops(recipe.model, 9) / 1e9
+    with flop_counter() as one_pass:
+        recipe.build().unroll(torch.full((1, 81), MASK))
+    return np.mean([each["passes"] for each in found]) * one_pass.get_total_flops() / 1e9
+
+
+def unsolved(job, result):
+    return 1 - mean_outcome("solved")(job, result)
+
+
+searched = experiment.searched_rungs()
+best_on_ladder = [best_rate(experiment.ladder_search(rung), unsolved) for rung in searched]
+
+# %% tags=["remove-input"]
+rows = []
+for rung, label in RUNGS.items():
+    key, (on_minimal_test, on_bred_test) = rung.replace(" ", "-"), on_minimal_and_bred[rung]
+    rows.append(
+        (
+            label,
+            evidence.times(f"saving.{key}", saving[rung]) if rung in saving else "",
+            f"{{{{reached.{key}}}}}",
+            page.recorded(f"bred.{key}", np.mean(accuracy(at_common[rung], on_bred_test)), ".0%"),
+            page.recorded(f"gflop.{key}", gflop_a_puzzle(at_common[rung], on_minimal_test), ".1f"),
+        )
+    )
+page.setting("ladder.size", experiment.LADDER_SIZE)
+page.setting("ladder.more", on_minimal_test.size)
+page.setting("ladder.bred", on_bred_test.size)
+page.setting("ladder.loops", experiment.LADDER_LOOPS)
+page.setting("ladder.warmup", at_common["symmetry"][0].run.warmup)
+for rung in ("transformer", "symmetry"):
+    steps = 1000 * needed[rung].mean() / experiment.rungs()[rung].step_gflop
+    page.recorded(f"steps.{rung}", steps, ",.0f")
+page.table(
+    ("Rung", "Saving", "Minimal solved", "Bred solved", "GFLOP a puzzle"),
+    rows,
+    "The saving is the training that the rung above needs to reach {{goal}}, over what this one"
+    " needs, with its 95% interval. Under 1 it is a cost. The other columns are after {{common}}"
+    " TFLOP of training: the shares solved of {{ladder.more}} minimal and {{ladder.bred}} bred"
+    " validation puzzles, and the cost of decoding a minimal one.",
+    name="ladder",
+)
+page.best_rates(best_on_ladder, [rung.lr for rung in searched], "ladder.rates")
+page.concludes(
+    "wiring",
+    saving["pair states"].low > max(saving["masked attention"].high, saving["symmetry"].high),
+    "Masked attention and the symmetry each save far less than the pair states do.",
+)
+page.says(
+    "loose",
+    [rung for rung, found in saving.items() if not found.low < 1 < found.high]
+    == ["pair states", "symmetry"],
+    "Only the pair states and the symmetry save clearly, since the other intervals include 1.",
+    "",
+)
+page.says(
+    "plateau",
+    max(reached["pair states"] + reached["symmetry"]) < min(reached["carried state"]),
+    "With more training, the symmetry adds nothing that we can see: rung 4 reaches"
+    " {{reached.symmetry}}, beside {{reached.pair-states}} for rung 3. Rung 5 makes the largest"
+    " gain from there. It is also the first that may stop when it is sure, so its decodes cost"
+    " less.",
+    "",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+{{table.ladder}} has the size of each step. {{wiring}} {{loose}}
+
+{{plateau}}
+
+## The finished solver
 
 {{table.results}} has {{seeds}} seeds, each trained for {{steps}} steps. A puzzle gets at most
 {{most}} loops, as in the study {cite:p}`study2026`. RRN's test set is that of Recurrent Relational
@@ -442,15 +605,17 @@ The full solver's training takes {{ours}} PFLOP. We count {{theirs}} for
 the study's model, which is {{ratio}} times as much. That ratio is not the worth of the structure
 alone: it includes our optimiser and our harder training puzzles.
 
-## What each ingredient is worth
+## Further checks
 
-{{table.training}} retrains the solver for {{short}} steps, in four variants:
+### Leaving one ingredient out
+
+The ladder adds ingredients in one order. {{table.training}} instead takes one at a time from the
+finished solver, and retrains it for {{short}} steps:
 
 - *No symmetry* replaces our layers by transformer blocks of about the same FLOPs, and so loses the
   wiring too.
 - *No carried state* starts every pass from the board alone.
-- *Irrevocable* is plain masked diffusion. Training reveals only true digits, and the decode thinks
-  for half of its loops and then commits one cell a pass.
+- *Irrevocable* trains and decodes as the ladder's fifth rung does, and never takes a digit back.
 - *No guesses* is the model that hedges.
 """)
 
@@ -499,7 +664,7 @@ page.concludes(
     and change["no symmetry"].high < 0,
     "Trained in this way a transformer solves nothing, though as a diffusion model it reaches"
     " {{plain.short}} after short training. An arm that never learns cannot measure what the"
-    " symmetry is worth.",
+    " symmetry is worth, which is why we built the ladder.",
 )
 page.says(
     "irrevocable.least",
@@ -516,8 +681,32 @@ page.prose("""
 
 {{irrevocable.least}}
 
-## Further checks
+### Shorter training
 
+{{table.lengths}} has the finished solver's recipe at each length that we trained it for.
+""")
+
+# %% tags=["remove-input"]
+rows = []
+for runs in (*(trained("symmetric", steps=steps) for steps in experiment.BUDGETS), solvers):
+    key, cost = f"length.{len(rows) + 1}", runs[0].record["cost"]
+    rows.append(
+        (
+            f"{runs[0].run.steps:,}",
+            page.recorded(f"{key}.tflop", cost["flops"] / 1e12, ".1f"),
+            page.timing(f"{key}.seconds", cost["cpu_seconds"]),
+            page.recorded(key, accuracy(runs, experiment.brief(scale)), ".0%"),
+        )
+    )
+page.table(
+    ("Steps", "TFLOP", "Seconds on one core", "Solved, by seed"),
+    rows,
+    "Minimal puzzles solved within {{few}} loops, by the length of training.",
+    name="lengths",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
 ### Other ways to decode
 
 {{table.decoding}} keeps the fully trained weights, and changes only how they are decoded. Its bred
@@ -630,9 +819,20 @@ speed](../book/reference/speed.md) has our solver's timings.
 
 ## Limits
 
-- Beside the looped transformer, our solver changes the wiring, the symmetry, the carried state, the
-  guesses, the restarts and the data. No arm separates the symmetry from the wiring by which we get
-  it.
+- The ladder's savings are for one goal and one order of the changes. Its runs are short: the
+  transformer reaches the goal in about {{steps.transformer}} steps, and rung 4 in
+  {{steps.symmetry}}, though the rate warms up for {{ladder.warmup}}. In the last four rungs, a
+  longer run is not always a better one.
+- Pair states bring a whole new network, with half the width and a third of the loops. We tried no
+  smaller transformer.
+- The carried state brings a whole new way to train. A step calls the model once and not twice, its
+  loss is on every cell but the clues, and no puzzle comes partly solved. Puzzles are shuffled by
+  every symmetry, and the input tells clues from written digits. Any of these may cause its gain.
+- The rung without symmetry unties only the embeddings. Its layers still share their weights among
+  all cells and digits, so it is nearly symmetric too.
+- We count masked attention at the FLOPs of full attention, which is how we compute it.
+- The rungs decode differently. The first four take a pass for every blank, and the rest at most
+  {{ladder.loops}} loops in all. {{table.ladder}} has the cost of each.
 - Our compute leaves out our pilot runs. The study's would double if we counted the second call of
   the model that its objective makes.
 - An early pilot of this design was scored on samples of the public sets. So we knew that the
@@ -641,7 +841,10 @@ speed](../book/reference/speed.md) has our solver's timings.
   with the loops allowed, so compare at equal loops.
 - Our hardest validation puzzles are easier than the forum's, so nothing was tuned at that level.
   [The next chapter](transfer.ipynb) has a better solver for such puzzles.
-- Each architecture's learning rate is {{rates}} of the same three, on a short run. The full solver
+- A rung's learning rate is {{ladder.rates}} among itself, its half and its double, for one more
+  seed on validation puzzles. It serves at every budget, and restarts keep that of guesses. Some of
+  those searches were nearly tied.
+- In the further checks each architecture's rate is {{rates}} of three, and the finished solver
   takes half of it.
 - The published figures are as the study quotes them. Seed {{shipped}}, which is {{chosen}} on
   validation puzzles, gives this page's headline and is the one that the command below uses.
@@ -650,6 +853,7 @@ speed](../book/reference/speed.md) has our solver's timings.
 
 ```bash
 recdiff run symmetry -p guesses 0 -p loops 400
+recdiff run symmetry -p goal 0.6
 recdiff run symmetry -p scale quick
 recdiff sudoku generate -n 100 --seed 5 | recdiff sudoku solve - --method symmetric
 ```

@@ -1,17 +1,22 @@
-"""The symmetry chapter's runs: the solver, the same at smaller budgets, and its ablations."""
+"""The symmetry chapter's runs: the solver, a ladder that leads to it, and its ablations."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from recdiff_book.experiments import at_scale, recursion, seeds
 from recdiff_core import data
+from recdiff_core.diffusion.decode import FixedPasses
 from recdiff_core.diffusion.revise import Revising
+from recdiff_core.models.transformer import Architecture
 from recdiff_core.puzzles.board import to_lines
 from recdiff_core.puzzles.mining import TIERS
 from recdiff_core.puzzles.sets import PUBLIC, PuzzleSet
 from recdiff_core.runs.rates import rates_of
-from recdiff_core.runs.spec import Job, Run
+from recdiff_core.runs.spec import Evaluation, Job, Recipe, Run
+from recdiff_core.tasks.sudoku.denoiser import Boards
 from recdiff_core.tasks.sudoku.guessing import GuessingRecipe, Solves
+from recdiff_core.tasks.sudoku.ladder import MaskedAttention, PairStates
 from recdiff_core.tasks.sudoku.solver import DECODING
 
 SOLVER = GuessingRecipe()
@@ -131,9 +136,108 @@ def search() -> dict[str, list[Job]]:
     return {arm: rates_of(run, RATES, evaluations=short) for arm, run in runs.items()}
 
 
+# The ladder. Outcome: the training FLOPs with which a rung solves GOAL of the test puzzles, read
+# between budgets that lie 1.4 times apart. Smallest effect that matters: a factor of two. Pilots
+# on other puzzles placed the budgets, and we added more until every seed's lay on both sides of
+# GOAL. A rate is searched near GOAL, since on a plateau all rates tie. No scale changes the ladder.
+GOAL, COMMON_BUDGET = 0.7, 5.6  # every rung also gets this many TFLOP
+LADDER_TEST, LADDER_SIZE = PuzzleSet(seed=2030), 250  # no rate or model was chosen on these
+SEARCH_SEED = 3  # not one of those that are tested
+LADDER_LOOPS = 480  # whole lives, or a decode that never halts would be read just after a restart
+
+
+@dataclass(frozen=True)
+class Rung:
+    recipe: Recipe
+    step_gflop: float
+    budgets: tuple[float, ...]  # in TFLOP
+    lr: float  # the winner of `ladder_search`
+    searched_at: float  # the budget of that search
+    decoding: str | None = None  # one of DECODINGS, or else one cell a pass
+
+
+def rungs() -> dict[str, Rung]:
+    looped = recursion.recipes("book")["looped"]
+    pairs = replace(PairStates(**vars(looped)), model=Architecture(width=32, layers=2, loops=4))
+    unbred = {name: replace(recipe, mixture=(1,)) for name, recipe in ARMS.items()}
+    carried = unbred["irrevocable"]
+    earliest, early, later = (0.18, 0.25), (0.35, 0.5, 0.7, 1), (0.5, 0.7, 1, 1.4)
+    guesses = Rung(unbred["symmetric"], 3.385, later, 8e-3, 1.4, "no restarts")
+    return {
+        "transformer": Rung(looped, 11.2, (8, 11.2, 16), 8e-3, 11.2),
+        "masked attention": Rung(MaskedAttention(**vars(looped)), 11.2, (4, 8, 11.2), 16e-3, 5.6),
+        "pair states": Rung(replace(pairs, tied=False), 6.77, (*earliest, *early), 128e-3, 0.5),
+        "symmetry": Rung(pairs, 6.77, (*earliest, *early), 64e-3, 0.5),
+        "carried state": Rung(carried, 3.385, early, 8e-3, 1, "irrevocable"),
+        "guesses": guesses,
+        "restarts": replace(guesses, budgets=(*later, 2), decoding="revisable"),
+        "bred puzzles": Rung(SOLVER, 3.385, (*later, 2), 4e-3, 1.4, "revisable"),
+    }
+
+
+def rung_run(rung: Rung, tflop: float, seed: int) -> Run:
+    steps = round(1000 * tflop / rung.step_gflop)
+    return Run(rung.recipe, steps, seed, lr=rung.lr, weight_decay=recursion.DECAY / 2)
+
+
+def rung_test(rung: Rung, puzzles: PuzzleSet, size: int) -> Evaluation:
+    if rung.decoding:
+        return solves(puzzles, size, LADDER_LOOPS, rung.decoding)
+    return Boards(size=size, puzzles=puzzles, decoding=FixedPasses(recursion.PASSES[-1]))
+
+
+def rung_jobs(rung: Rung, seed: int) -> dict[float, Job]:
+    """By budget. The common one has more test puzzles, and then bred ones."""
+    tests = dict.fromkeys(rung.budgets, (rung_test(rung, LADDER_TEST, LADDER_SIZE),))
+    bred = rung_test(rung, PuzzleSet("hard", "validation"), 100)
+    more = {COMMON_BUDGET: (rung_test(rung, LADDER_TEST, 2 * LADDER_SIZE), bred)}
+    return {
+        tflop: Job(rung_run(rung, tflop, seed), evaluations)
+        for tflop, evaluations in sorted((tests | more).items())
+    }
+
+
+def ladder() -> dict[str, list[dict[float, Job]]]:
+    """For each rung, each seed's jobs."""
+    return {name: [rung_jobs(rung, s) for s in seeds("book", 0)] for name, rung in rungs().items()}
+
+
+def searched_rungs() -> list[Rung]:
+    """Restarts change only the decoding, so that rung keeps the runs of the one above."""
+    return [rung for name, rung in rungs().items() if name != "restarts"]
+
+
+def ladder_search(rung: Rung) -> list[Job]:
+    """We doubled or halved the rate until the middle one of these three solved the most."""
+    run = rung_run(rung, rung.searched_at, SEARCH_SEED)
+    held_out = rung_test(rung, PuzzleSet(split="validation"), 250)
+    return rates_of(run, (rung.lr / 2, rung.lr, 2 * rung.lr), 1, (held_out,))
+
+
+def ladder_jobs() -> list[Job]:
+    searches = [job for rung in searched_rungs() for job in ladder_search(rung)]
+    return searches + [job for rung in ladder().values() for seed in rung for job in seed.values()]
+
+
+def budget_to_reach(goal: float, shares: Mapping[float, float]) -> float:
+    """The budget from which the share stays at the goal or above, read off a log scale.
+
+    It is the smallest budget if all reach the goal, and the largest if that one does not.
+    """
+    budgets = sorted(shares)
+    below = max((budget for budget in budgets if shares[budget] < goal), default=None)
+    if below is None:
+        return budgets[0]
+    if below == budgets[-1]:
+        return below
+    above = budgets[budgets.index(below) + 1]
+    part_of_the_way = (goal - shares[below]) / (shares[above] - shares[below])
+    return below * (above / below) ** part_of_the_way
+
+
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
-    rows = (*search().values(), *plain()) if scale == "book" else ()
+    rows = (*search().values(), *plain(), ladder_jobs()) if scale == "book" else ()
     found = [job for row in rows for job in row]
     for each in seeds(scale, seed):
         found += [job(scale, each), *(smaller(scale, each, steps) for steps in BUDGETS)]
