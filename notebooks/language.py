@@ -21,9 +21,9 @@ page.prose("""
 passes sees mostly masks, so it might pay to train it on mostly masks. [Addition](schedules.ipynb)
 tested that idea on a made-up task. Here are the study's two natural ones {cite:p}`study2026`.
 
-The first is to inflect a word, which has one right answer. Decoding in one pass costs the usual
-objective {{mdlm.cost}} points of accuracy. Training on heavier masks cuts that to {{matched.cost}}
-at the same compute, and to {{full.cost}} at twice the compute ({{figure.inflection}}).
+The first is to inflect a word, which has one right answer. In one pass the usual objective gets
+{{even.mdlm.1}} of words right, and training on heavier masks gets {{even.matched.1}} at the same
+compute ({{figure.inflection}}). {{second-loss}}
 
 The second is to write text, which has many right answers. For our small models in {{matched.K}}
 passes, the order of decoding matters more than the masks. A random order takes {{ppl.saved}} off
@@ -64,6 +64,7 @@ n, OBJECTIVE, DECODING = experiment.window(scale), "recipe.objective", "evaluati
 LABELS = {"mdlm": "MDLM", "matched": "matched", "t1": "t = 1 term", "full": "full"}
 LABELS["any budget"] = "any budget"
 inflectors = by_seed(results, experiment.inflector, scale, seeds)
+at_equal_compute = by_seed(results, experiment.at_equal_compute, scale, seeds)
 writers = by_seed(results, experiment.writer, scale, seeds)
 
 PASSES = experiment.FORM_PASSES
@@ -71,7 +72,8 @@ tests = [experiment.forms(scale, K) for K in PASSES]
 ONE, MANY, shared = tests[0], tests[-1], min(test.size for test in tests)
 by_passes = {  # (passes, seeds): the share right, of the words that every test has
     name: [
-        [run.outcomes(test)["right"][:shared].mean() for run in inflectors(name)] for test in tests
+        [run.outcomes(test)["right"][:shared].mean() for run in at_equal_compute(name)]
+        for test in tests
     ]
     for name in experiment.INFLECTION
 }
@@ -101,8 +103,8 @@ page.setting("words.fewer", shared, ",")
 page.figure(
     fig,
     "Training on the fully masked word {{flattens}} the curve. MDLM is the usual objective, and the"
-    " other three show the model more masks. The axis starts far from zero. Small dots are seeds,"
-    " on {{words.fewer}} test words.",
+    " other three show the model more masks. All four have the same compute. The axis starts far"
+    " from zero. Small dots are seeds, on {{words.fewer}} test words.",
     "Words right against passes, for four training objectives.",
     name="inflection",
 )
@@ -156,30 +158,29 @@ that is masked:
 - The *$t = 1$ term* is MDLM with a second loss on the fully masked answer.
 - *Full* is matched with that second loss.
 
-As in the study, all four take the same number of steps, so the last two get twice the compute. What
-we measure is the *gap*: the accuracy that {{many}} passes gain over one ({{table.objectives}}).
+In the study all four take the same number of steps, so the last two get twice the compute. We train
+them that way, and also train the first two for twice the steps. What we measure is the *gap*: the
+accuracy that {{many}} passes gain over one ({{table.objectives}}).
 """)
 
 
 # %%
-def right(name, test):
+def right(name, test, trained=inflectors):
     """An arm: its settings, and for each seed and word whether the form was right.
 
     For a model of your own, `evaluate(model, test)["right"]` gives one seed's row.
     """
-    return arm(inflectors(name), test, "right")
+    return arm(trained(name), test, "right")
 
 
-gap = {
-    name: compare(right(name, MANY), right(name, ONE), DECODING, paired=True)
-    for name in experiment.INFLECTION
-}
+def gap_of(name, trained=inflectors):
+    return compare(right(name, MANY, trained), right(name, ONE, trained), DECODING, paired=True)
 
 
 # %% tags=["hide-input"]
-def gaps(name):
+def gaps(name, trained=inflectors):
     """An arm whose outcome is what many passes gain on each word."""
-    one, many = right(name, ONE), right(name, MANY)
+    one, many = right(name, ONE, trained), right(name, MANY, trained)
     return replace(one, outcomes=many.outcomes.astype(int) - one.outcomes)
 
 
@@ -190,25 +191,40 @@ def by_language(outcomes):
 
 one, many = (by_language(right("mdlm", test).outcomes).mean(1) for test in (ONE, MANY))
 
-removed = compare(gaps("mdlm"), gaps("full"), OBJECTIVE)
-lifted = compare(right("full", ONE), right("mdlm", ONE), OBJECTIVE)
-lost = compare(right("mdlm", MANY), right("full", MANY), OBJECTIVE)
-active = compare(gaps("matched"), gaps("t1"), OBJECTIVE)
+
+def contrasts(trained, match):
+    pairs = {
+        "removed": (gaps("mdlm", trained), gaps("full", trained)),
+        "lifted": (right("full", ONE, trained), right("mdlm", ONE, trained)),
+        "lost": (right("mdlm", MANY, trained), right("full", MANY, trained)),
+        "narrower": (gaps("matched", trained), gaps("t1", trained)),
+    }
+    return {name: compare(*pair, OBJECTIVE, match=match) for name, pair in pairs.items()}
+
+
+as_reported, even = contrasts(inflectors, "steps"), contrasts(at_equal_compute, "compute")
 
 # %% tags=["remove-input"]
+ROWS = [(name, LABELS[name], name, inflectors) for name in experiment.INFLECTION]
+ROWS += [
+    (f"even.{name}", f"{LABELS[name]}, twice the steps", name, at_equal_compute)
+    for name in experiment.ONE_LOSS
+]
 rows = []
-for name, found in gap.items():
+for key, label, name, trained in ROWS:
+    found = gap_of(name, trained)
     ends = [
-        page.recorded(f"{name}.{test.decoding.K}", right(name, test).outcomes.mean(), ".1%")
+        page.recorded(f"{key}.{test.decoding.K}", right(name, test, trained).outcomes.mean(), ".1%")
         for test in (ONE, MANY)
     ]
-    rows.append((LABELS[name], *ends, evidence.gap(f"{name}.gap", found, "")))
-    page.recorded(f"{name}.cost", 100 * found.difference, ".1f")
+    tflop = page.recorded(f"{key}.tflop", right(name, ONE, trained).flops / 1e12, ".0f")
+    rows.append((label, tflop, *ends, evidence.gap(f"{key}.gap", found, "")))
+    page.recorded(f"{key}.cost", 100 * found.difference, ".1f")
 copying = from_words("copy", np.mean(words["copy"]), ".1%")
-header = "Objective", "One pass", "{{many}} passes", "Gap, points"
+header = "Objective", "TFLOP", "One pass", "{{many}} passes", "Gap, points"
 page.table(
     header,
-    [*rows, ("copy the lemma", copying, copying, "")],
+    [*rows, ("copy the lemma", "", copying, copying, "")],
     "Words right of {{words.size}}, as the mean of {{seeds}} seeds. Copying the lemma is the"
     " baseline that does not learn.",
     name="objectives",
@@ -216,34 +232,54 @@ page.table(
 
 page.verdict(
     "gap",
-    evidence.gain(gap["mdlm"], 0.041),
+    evidence.gain(gap_of("mdlm"), 0.041),
     "On inflection, one pass costs a few points",
     f"{page.quoted('gap.reported', '4.1')} points, with MDLM.",
-    evidence.gap("mdlm.gap", gap["mdlm"]) + ".",
+    evidence.gap("mdlm.gap", gap_of("mdlm")) + ".",
 )
+
+
+def at_both(name, claimed):
+    """A claim that holds as it was run, and fails at equal compute, is corrected."""
+    as_run, controlled = (evidence.gain(found[name], claimed) for found in (as_reported, even))
+    if as_run != "reproduced":
+        return as_run
+    return "corrected" if controlled == "not reproduced" else controlled
+
+
+at_steps = {name: evidence.gap(name, found) for name, found in as_reported.items()}
+at_compute = {name: evidence.gap(f"even.{name}", found) for name, found in even.items()}
 page.verdict(
     "gap-removed",
-    evidence.gain(removed, 0.024),
+    at_both("removed", 0.024),
     "The full objective narrows the gap between one pass and many",
     f"By {page.quoted('removed.reported', '2.4')} points, and one pass gains"
     f" {page.quoted('lifted.reported', '1.0')}.",
-    f"By {evidence.gap('removed', removed)}, and one pass gains {evidence.gap('lifted', lifted)}."
-    " As in the study, it has twice the compute.",
+    f"At equal compute by {at_compute['removed']}, and one pass gains {at_compute['lifted']}. At"
+    f" equal steps, as in the study, those are {at_steps['removed']} and {at_steps['lifted']}.",
 )
 page.verdict(
     "ceiling",
-    evidence.gain(lost, 0.014),
+    at_both("lost", 0.014),
     "The full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"MDLM leads it by {evidence.gap('lost', lost)}, where a negative lead means that MDLM is"
-    " behind. As in the study, MDLM has half the compute.",
+    f"At equal steps, as in the study, MDLM leads it by {at_steps['lost']}, where a negative lead"
+    f" means that MDLM is behind. At equal compute MDLM leads by {at_compute['lost']}.",
 )
 page.verdict(
     "active",
-    evidence.gain(active, 0.013),
+    at_both("narrower", 0.013),
     "The t = 1 term narrows the gap more than the matched schedule does",
     f"It leaves a gap that is smaller by {page.quoted('active.reported', '1.3')} points.",
-    f"Smaller by {evidence.gap('narrower', active)}, for twice the FLOPs.",
+    f"Smaller by {at_compute['narrower']} at equal compute, and by {at_steps['narrower']} at equal"
+    " steps.",
+)
+page.says(
+    "second-loss",
+    even["removed"].low > 0 and even["lost"].difference > even["lifted"].difference,
+    "The study's full objective brings one pass closest to many, but at equal compute it does so"
+    " mostly by losing accuracy in many.",
+    "",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -624,8 +660,6 @@ page.verdict(
 page.prose("""
 ## Limits
 
-- On inflection, the two objectives with a second loss have twice the compute, and we have no
-  control at equal compute. Some of their gain may come from that.
 - The study has an inflection model for each language, and reports on the development sets. We have
   one model, and report on the test sets.
 - Our text models are weak, and so is their judge. What holds for them need not hold for good ones.

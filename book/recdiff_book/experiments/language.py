@@ -17,6 +17,7 @@ FORM_PASSES = (1, 2, 4, 8, 16, 32)
 MATCHED = 8  # on text. The study matches inflection to 4 passes.
 INFLECTION = {name: replace(o, K=o.K and 4) for name, o in OBJECTIVES.items()}
 BUDGETS, THRESHOLDS = (4.0, 7.0, 12.0), (0.2, 0.3, 0.6)  # to spread the mean passes
+ONE_LOSS = ("mdlm", "matched")  # with twice the steps, these cost what the other two objectives do
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,11 @@ def inflector(arm: str, scale: str, seed: int) -> Run:
     if at_scale(BY_SCALE, scale).as_reported:  # 12,000 steps for each of the six languages
         return theirs(replace(recipe, model=Architecture(256, 8, 6)), 6 * 12_000, seed, 1e-4, 1000)
     return ours("inflection", recipe, scale, seed)
+
+
+def at_equal_compute(arm: str, scale: str, seed: int) -> Run:
+    run = inflector(arm, scale, seed)
+    return replace(run, steps=2 * run.steps) if arm in ONE_LOSS else run
 
 
 def writer(arm: str, scale: str, seed: int) -> Run:
@@ -145,6 +151,7 @@ def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
         shown = each == chosen[0]
         for arm in INFLECTION:
             found.append(Job(inflector(arm, scale, each), words, weights=shown and arm == "mdlm"))
+        found += [Job(at_equal_compute(arm, scale, each), words) for arm in ONE_LOSS]
         for arm in text_objectives(scale):
             found.append(Job(writer(arm, scale, each), written(arm, scale), weights=shown))
     return found
