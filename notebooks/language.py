@@ -199,7 +199,11 @@ def contrasts(trained, match):
         "lost": (right("mdlm", MANY, trained), right("full", MANY, trained)),
         "narrower": (gaps("matched", trained), gaps("t1", trained)),
     }
-    return {name: compare(*pair, OBJECTIVE, match=match) for name, pair in pairs.items()}
+    # Words vary in length, so a quick run's FLOPs may miss by a little. Its figures then say so.
+    return {
+        name: compare(*pair, OBJECTIVE, despite=["compute"], match=match)
+        for name, pair in pairs.items()
+    }
 
 
 as_reported, even = contrasts(inflectors, "steps"), contrasts(at_equal_compute, "compute")
@@ -261,10 +265,10 @@ page.verdict(
 page.verdict(
     "ceiling",
     at_both("lost", 0.014),
-    "The full objective loses accuracy at many passes",
+    "At equal steps, the full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"At equal steps, as in the study, MDLM leads it by {at_steps['lost']}, where a negative lead"
-    f" means that MDLM is behind. At equal compute MDLM leads by {at_compute['lost']}.",
+    f"MDLM leads it by {at_steps['lost']}, where a negative lead means that MDLM is behind. At"
+    f" equal compute MDLM leads by {at_compute['lost']}.",
 )
 page.verdict(
     "active",
