@@ -432,6 +432,13 @@ page.setting("ladder.size", experiment.LADDER_SIZE)
 page.setting("ladder.more", on_minimal_test.size)
 page.setting("ladder.bred", on_bred_test.size)
 page.setting("ladder.loops", experiment.LADDER_LOOPS)
+LOWER_GOAL = 0.6
+untied, tied = (
+    np.array([experiment.budget_to_reach(LOWER_GOAL, curve) for curve in curves[rung]])
+    for rung in ("pair states", "symmetry")
+)
+page.setting("lower.goal", LOWER_GOAL, ".0%")
+page.recorded("lower.symmetry", ratio(untied, tied).mean, ".1f")
 page.setting("ladder.warmup", at_common["symmetry"][0].run.warmup)
 for rung in ("transformer", "symmetry"):
     steps = 1000 * needed[rung].mean() / experiment.rungs()[rung].step_gflop
@@ -819,10 +826,11 @@ speed](../book/reference/speed.md) has our solver's timings.
 
 ## Limits
 
-- The ladder's savings are for one goal and one order of the changes. Its runs are short: the
-  transformer reaches the goal in about {{steps.transformer}} steps, and rung 4 in
-  {{steps.symmetry}}, though the rate warms up for {{ladder.warmup}}. In the last four rungs, a
-  longer run is not always a better one.
+- The ladder's savings are for one goal and one order of the changes. At a goal of
+  {{lower.goal}}, the symmetry saves only {{lower.symmetry}} times.
+- The ladder's runs are short. The transformer reaches the goal in about {{steps.transformer}}
+  steps, and rung 4 in {{steps.symmetry}}, though the rate warms up for {{ladder.warmup}}. In the
+  last four rungs, a longer run is not always a better one.
 - Pair states bring a whole new network, with half the width and a third of the loops. We tried no
   smaller transformer.
 - The carried state brings a whole new way to train. A step calls the model once and not twice, its
@@ -853,7 +861,7 @@ speed](../book/reference/speed.md) has our solver's timings.
 
 ```bash
 recdiff run symmetry -p guesses 0 -p loops 400
-recdiff run symmetry -p goal 0.6
+recdiff run symmetry -p goal 0.65
 recdiff run symmetry -p scale quick
 recdiff sudoku generate -n 100 --seed 5 | recdiff sudoku solve - --method symmetric
 ```
