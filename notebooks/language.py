@@ -223,7 +223,6 @@ for key, label, name, trained in ROWS:
     ]
     tflop = page.recorded(f"{key}.tflop", right(name, ONE, trained).flops / 1e12, ".0f")
     rows.append((label, tflop, *ends, evidence.gap(f"{key}.gap", found, "")))
-    page.recorded(f"{key}.cost", 100 * found.difference, ".1f")
 copying = from_words("copy", np.mean(words["copy"]), ".1%")
 header = "Objective", "TFLOP", "One pass", "{{many}} passes", "Gap, points"
 page.table(

@@ -29,7 +29,7 @@ that network exactly symmetric divides it by a further {{saved.by.symmetry}}. {{
 
 The finished solver has {{parameters}} parameters. After {{minutes}} minutes of training on one
 core, it solves {{minimal.solved}} of {{minimal.size}} minimal puzzles, if it may take up to
- {{most}} loops on each.
+{{most}} loops on each.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -112,10 +112,14 @@ def learning_curve(jobs):
 
 
 curves = {rung: [learning_curve(jobs.values()) for jobs in ladder[rung]] for rung in RUNGS}
-needed = {  # (seeds,), in TFLOP
-    rung: np.array([experiment.budget_to_reach(goal, curve) for curve in curves[rung]])
-    for rung in RUNGS
-}
+
+
+def tflop_to_reach(share, rung):
+    """(seeds,)."""
+    return np.array([experiment.budget_to_reach(share, curve) for curve in curves[rung]])
+
+
+needed = {rung: tflop_to_reach(goal, rung) for rung in RUNGS}
 saving = {rung: ratio(needed[before], needed[rung]) for before, rung in pairwise(RUNGS)}
 
 at_common, on_minimal_and_bred = {}, {}  # each seed's run, and the two tests that it takes
@@ -433,10 +437,7 @@ page.setting("ladder.more", on_minimal_test.size)
 page.setting("ladder.bred", on_bred_test.size)
 page.setting("ladder.loops", experiment.LADDER_LOOPS)
 LOWER_GOAL = 0.6
-untied, tied = (
-    np.array([experiment.budget_to_reach(LOWER_GOAL, curve) for curve in curves[rung]])
-    for rung in ("pair states", "symmetry")
-)
+untied, tied = (tflop_to_reach(LOWER_GOAL, rung) for rung in ("pair states", "symmetry"))
 page.setting("lower.goal", LOWER_GOAL, ".0%")
 page.recorded("lower.symmetry", ratio(untied, tied).mean, ".1f")
 page.setting("ladder.warmup", at_common["symmetry"][0].run.warmup)
