@@ -19,6 +19,9 @@ DEEPER = SudokuRecipe(
     batch=16, model=Architecture(loops=12, spread=0.5), objective=OBJECTIVES["full"]
 )
 STRONGER = Run(DEEPER, 1600, lr=8e-3, weight_decay=0.1)
+# Its training loss stalls for a time that varies by seed, and one seed in three was still stalled
+# at the end. With this many times the steps, three seeds should agree to within a point.
+LONGER = 3
 REPORTED = recursion.train("looped, long", "paper", 0)  # the study's headline model
 
 
@@ -52,7 +55,7 @@ def tests(scale: str = "book") -> dict[str, Boards]:
 
 
 def on_satnet(scale: str = "book", seed: int = 0) -> dict[str, list[Job]]:
-    """Two models on SATNet's own training split, for each seed. Training them needs the data."""
+    """Models on SATNet's own training split, for each seed. Training them needs the data."""
     s = at_scale(BY_SCALE, scale)
     if "satnet" not in tests(scale):
         return {}
@@ -64,7 +67,10 @@ def on_satnet(scale: str = "book", seed: int = 0) -> dict[str, list[Job]]:
         run = replace(run, recipe=recipe, validations=0)  # the set has no validation split
         return [Job(replace(run, seed=each), few) for each in seeds(scale, seed)]
 
-    return {"the model above": seeded(s.run), "the next chapter's": seeded(s.stronger)}
+    runs = {"the model above": s.run, "the next chapter's": s.stronger}
+    if s.is_shipped:
+        runs["the same, for longer"] = replace(s.stronger, steps=LONGER * s.stronger.steps)
+    return {name: seeded(run) for name, run in runs.items()}
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
