@@ -19,6 +19,10 @@ INFLECTION = {name: replace(o, K=o.K and 4) for name, o in OBJECTIVES.items()}
 BUDGETS, THRESHOLDS = (4.0, 7.0, 12.0), (0.2, 0.3, 0.6)  # to spread the mean passes
 ONE_LOSS = ("mdlm", "matched")  # with twice the steps, these cost what the other two objectives do
 
+# Outcome: the judge's bits on samples in confidence order, where the study claims a lead of 0.18.
+# Seeds lie 0.13 apart, so this many give an interval too narrow to hold both that lead and none.
+MANY_SEEDS = 20
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -154,4 +158,7 @@ def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
         found += [Job(at_equal_compute(arm, scale, each), words) for arm in ONE_LOSS]
         for arm in text_objectives(scale):
             found.append(Job(writer(arm, scale, each), written(arm, scale), weights=shown))
+    surest = drawn(scale, contests(scale)[0])
+    for each in seeds(scale, seed, MANY_SEEDS)[len(chosen) :]:
+        found += [Job(writer(arm, scale, each), (surest,)) for arm in ("mdlm", "matched")]
     return found
