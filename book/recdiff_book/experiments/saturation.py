@@ -19,9 +19,10 @@ DEEPER = SudokuRecipe(
     batch=16, model=Architecture(loops=12, spread=0.5), objective=OBJECTIVES["full"]
 )
 STRONGER = Run(DEEPER, 1600, lr=8e-3, weight_decay=0.1)
-# Its training loss stalls for a time that varies by seed, and one seed in three was still stalled
-# at the end. With this many times the steps, three seeds should agree to within a point.
-LONGER = 3
+# About one seed in three stalls, as its training loss shows, and LONGER times the steps did not end
+# that. So the verdict is on a model that is kept from TRIES new seeds, for its low training loss.
+# Three such models should agree to within a point.
+LONGER, TRIES = 3, 3
 REPORTED = recursion.train("looped, long", "paper", 0)  # the study's headline model
 
 
@@ -54,26 +55,36 @@ def tests(scale: str = "book") -> dict[str, Boards]:
     }
 
 
+def on_split(run: Run, scale: str, seed: int) -> Job:
+    """The run on SATNet's own training split, which has no validation puzzles."""
+    assert isinstance(run.recipe, SudokuRecipe)
+    recipe = replace(run.recipe, puzzles=PuzzleSet("satnet", "train"), count=SATNET_TRAINING)
+    few = tuple(replace(tests(scale)["satnet"], decoding=FixedPasses(K)) for K in FEW_PASSES)
+    return Job(replace(run, recipe=recipe, validations=0, seed=seed), few)
+
+
 def on_satnet(scale: str = "book", seed: int = 0) -> dict[str, list[Job]]:
-    """Models on SATNet's own training split, for each seed. Training them needs the data."""
+    """Models on SATNet's split, for each seed. Training them needs the data."""
     s = at_scale(BY_SCALE, scale)
     if "satnet" not in tests(scale):
         return {}
-    few = tuple(replace(tests(scale)["satnet"], decoding=FixedPasses(K)) for K in FEW_PASSES)
-
-    def seeded(run: Run) -> list[Job]:
-        assert isinstance(run.recipe, SudokuRecipe)
-        recipe = replace(run.recipe, puzzles=PuzzleSet("satnet", "train"), count=SATNET_TRAINING)
-        run = replace(run, recipe=recipe, validations=0)  # the set has no validation split
-        return [Job(replace(run, seed=each), few) for each in seeds(scale, seed)]
-
     runs = {"the model above": s.run, "the next chapter's": s.stronger}
     if s.is_shipped:
         runs["the same, for longer"] = replace(s.stronger, steps=LONGER * s.stronger.steps)
-    return {name: seeded(run) for name, run in runs.items()}
+    chosen = seeds(scale, seed)
+    return {name: [on_split(run, scale, each) for each in chosen] for name, run in runs.items()}
+
+
+def tries(scale: str = "book") -> list[list[Job]]:
+    """Groups of new seeds, from each of which one model is kept. Only the book's scale has any."""
+    s = at_scale(BY_SCALE, scale)
+    count = len(seeds(scale, 0)) if s.is_shipped else 0
+    firsts = range(count, count + count * TRIES, TRIES)
+    return [[on_split(s.stronger, scale, first + i) for i in range(TRIES)] for first in firsts]
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's is fixed."""
     imitating = Job(solver(scale, seed), tuple(tests(scale).values()), weights=True)
-    return [imitating, *(job for jobs in on_satnet(scale, seed).values() for job in jobs)]
+    groups = [*on_satnet(scale, seed).values(), *tries(scale)]
+    return [imitating, *(job for group in groups for job in group)]
