@@ -570,18 +570,35 @@ page.prose("""
 ### Training on SATNet's own split
 
 The study began by training on SATNet's 9,000 puzzles, and beat SATNet's score in two passes. We
-first trained the model above on them, and its seeds varied too much to tell whether it does too
-({{table.trained}}). So we tried one more, which is built like the next chapter's: it has 12 loops,
-and the objective `full`. Both see the puzzles with their digits renamed, which the study left out
-here.
+tried four times to tell whether our models do too, and {{table.trained}} has every try. The seeds
+of the model above varied too much. So did those of one that is built like the next chapter's, with
+12 loops and the objective `full`. One of its seeds stalled, even with three times the steps.
+
+A stall shows in the training loss. So last we trained that model for its usual steps on nine new
+seeds, in groups of three, and kept from each group the one with the lowest training loss. (The
+other scales make only the first two tries.) All our models see the puzzles with their digits
+renamed, which the study left out here.
 """)
 
 # %% tags=["hide-input"]
+
+
+def final_loss(job):
+    """Over the last tenth of training."""
+    return np.mean([loss for _, loss in results[job.run].record["loss"][-5:]])
+
+
+tried, groups = saturation.on_satnet(scale, seed), saturation.tries(scale)
+judged = "the next chapter's"
+if groups:
+    judged = "new seeds, kept"
+    tried[judged] = [min(group, key=final_loss) for group in groups]
+    tried["new seeds, the rest"] = [j for group in groups for j in group if j not in tried[judged]]
 on_satnet = {  # (passes, seeds)
     name: np.transpose(
         [[results[j.run].outcomes(test)["solved"].mean() for test in j.evaluations] for j in jobs]
     )
-    for name, jobs in saturation.on_satnet(scale, seed).items()
+    for name, jobs in tried.items()
 }
 
 # %% tags=["remove-input"]
@@ -596,15 +613,17 @@ page.table(
     name="trained",
 )
 if on_satnet:
-    low, high = mean_interval(on_satnet["the next chapter's"][saturation.FEW_PASSES.index(2)])
+    in_two = on_satnet[judged][saturation.FEW_PASSES.index(2)]
+    how = "each kept from three seeds, since some stall" if groups else "by seed"
+    low, high = mean_interval(in_two)
     falls_short = "not reproduced" if high < 0.983 else evidence.INCONCLUSIVE
     page.verdict(
         "satnet-trained",
         "reproduced" if low > 0.983 else falls_short,
-        "A denoiser trained on SATNet's split beats SATNet in two passes",
+        "A denoiser trained on SATNet's split can beat SATNet in two passes",
         page.quoted("satnet.two.reported", "98.65%") + " against {{satnet.published}}. The study"
         " withdraws it as uninformative, and we agree.",
-        "{{trained.2.2}} by seed, with the second of two models that we tried.",
+        f"{page.recorded('trained.judged', in_two, '.1%')}, {how}.",
     )
 else:
     page.notice("That needs the public data: recdiff data fetch sudoku")
@@ -685,6 +704,8 @@ page.prose("""
   covers swaps of rows and columns, and transposing.
 - The model of {{table.model}} is one seed. It illustrates the benchmarks, and is compared with
   nothing.
+- We saw SATNet's test puzzles after each try in {{table.trained}}. There is no other such set, so
+  the last try could have new seeds, but not new puzzles.
 
 ## Try this
 
