@@ -11,23 +11,26 @@
 # ---
 
 # %% [markdown]
-# # Heavier masks help on words; on text, the order matters more
+# # In few passes, heavier masks help on words, and a random order on text
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
 
 page.prose("""
 **Does the choice of training masks matter on real language?** A model that will be decoded in a few
-passes sees mostly masks, so it might pay to train it on mostly masks. [Addition](schedules.ipynb)
-tested that idea on a made-up task. Here are the study's two natural ones {cite:p}`study2026`.
+passes sees mostly masks, so it might pay to train it on mostly masks. [The chapter on
+addition](schedules.ipynb) tested that idea on a made-up task. Here we repeat the two natural tasks
+of the study that proposed it {cite:p}`study2026`.
 
 The first is to inflect a word, which has one right answer. In one pass the usual objective gets
-{{even.mdlm.1}} of words right, and training on heavier masks gets {{even.matched.1}} at the same
-compute ({{figure.inflection}}). {{second-loss}}
+{{even.mdlm.1}} of words right. A *matched* one, which trains on the heavier masks that a decode in
+few passes meets, gets {{even.matched.1}} at the same compute ({{table.objectives}}).
+{{second-loss}}
 
 The second is to write text, which has many right answers. For our small models in {{matched.K}}
-passes, the order of decoding matters more than the masks. A random order takes {{ppl.saved}} off
-the perplexity of their samples. Training for those passes then takes off a further {{ppl.matched}}.
+passes, the order of decoding matters more than the masks. Committing characters at random, and not
+the surest first, takes about {{ppl.saved}} off the perplexity of their samples. Matched training
+takes off about {{ppl.matched}} more. {{reverses}}
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -53,6 +56,7 @@ from recdiff_book.experiments import language as experiment
 from recdiff_book.paper import evidence, figures
 from recdiff_book.steppers.tokens import TokenStepper
 from recdiff_core.api import MASK, FixedPasses, arm, compare, evaluate, frames, gather
+from recdiff_core.runs.compare import mean_interval
 from recdiff_core.runs.rates import best_rate
 from recdiff_core.tasks import inflection, text8
 
@@ -96,15 +100,19 @@ ax.set(ylabel="words right")
 ax.yaxis.set_major_formatter("{x:.0%}")
 ax.locator_params("y", nbins=5, steps=[1, 2, 5])
 figures.legend(fig, ax)
-rise = {name: np.mean(shares[-1]) - np.mean(shares[0]) for name, shares in by_passes.items()}
-page.says("flattens", rise["full"] < rise["mdlm"], "flattens", "does not flatten")
+leaders = {max(by_passes, key=lambda name: np.mean(by_passes[name][end])) for end in (0, -1)}
+page.says(
+    "leads",
+    leaders == {"matched"},
+    "At equal compute, matched training has the best mean in one pass and in many.",
+    "The four objectives, at equal compute.",
+)
 page.setting("seeds", len(seeds))
 page.setting("words.fewer", shared, ",")
 page.figure(
     fig,
-    "Training on the fully masked word {{flattens}} the curve. MDLM is the usual objective, and the"
-    " other three show the model more masks. All four have the same compute. The axis starts far"
-    " from zero. Small dots are seeds, on {{words.fewer}} test words.",
+    "{{leads}} MDLM is the usual objective, and the other three show the model more masks. The axis"
+    " starts far from zero. Small dots are seeds, on {{words.fewer}} test words.",
     "Words right against passes, for four training objectives.",
     name="inflection",
 )
@@ -116,7 +124,7 @@ page.prose("""
 The task is to give a word's form from its dictionary form, or *lemma*, and its grammatical tags.
 One model learns six languages of the SIGMORPHON 2017 data {cite:p}`sigmorphon2017`. Its answer
 always has {{room}} more places than the lemma, and it must pad the rest, so it is not told the
-answer's length.
+answer's length. Each pass commits the surest places, with their likeliest letters.
 """)
 
 # %% tags=["hide-input"]
@@ -159,8 +167,8 @@ that is masked:
 - *Full* is matched with that second loss.
 
 In the study all four take the same number of steps, so the last two get twice the compute. We train
-them that way, and also train the first two for twice the steps. What we measure is the *gap*: the
-accuracy that {{many}} passes gain over one ({{table.objectives}}).
+them that way, and also train the first two for twice the steps, as in {{figure.inflection}}. The
+study measures the *gap*: the accuracy that {{many}} passes gain over one ({{table.objectives}}).
 """)
 
 
@@ -194,6 +202,8 @@ one, many = (by_language(right("mdlm", test).outcomes).mean(1) for test in (ONE,
 
 def contrasts(trained, match):
     pairs = {
+        "heavier": (right("matched", ONE, trained), right("mdlm", ONE, trained)),
+        "heavier.many": (right("matched", MANY, trained), right("mdlm", MANY, trained)),
         "removed": (gaps("mdlm", trained), gaps("full", trained)),
         "lifted": (right("full", ONE, trained), right("mdlm", ONE, trained)),
         "lost": (right("mdlm", MANY, trained), right("full", MANY, trained)),
@@ -253,6 +263,15 @@ def at_both(name, claimed):
 at_steps = {name: evidence.gap(name, found) for name, found in as_reported.items()}
 at_compute = {name: evidence.gap(f"even.{name}", found) for name, found in even.items()}
 page.verdict(
+    "matched-words",
+    at_both("heavier", 0.01),
+    "On inflection, the matched schedule alone gets more words right in one pass",
+    f"By {page.quoted('heavier.reported', '1.0')} point.",
+    f"By {at_compute['heavier']} with twice the steps, and {at_steps['heavier']} without. In"
+    f" {PASSES[-1]} passes those leads are {at_compute['heavier.many']} and"
+    f" {at_steps['heavier.many']}.",
+)
+page.verdict(
     "gap-removed",
     at_both("removed", 0.024),
     "The full objective narrows the gap between one pass and many",
@@ -266,8 +285,8 @@ page.verdict(
     at_both("lost", 0.014),
     "At equal steps, the full objective loses accuracy at many passes",
     f"By {page.quoted('lost.reported', '1.4')} points.",
-    f"MDLM leads it by {at_steps['lost']}, where a negative lead means that MDLM is behind. At"
-    f" equal compute MDLM leads by {at_compute['lost']}.",
+    f"MDLM's accuracy less the full objective's is {at_steps['lost']}. At equal compute it is"
+    f" {at_compute['lost']}.",
 )
 page.verdict(
     "active",
@@ -275,28 +294,30 @@ page.verdict(
     "The t = 1 term narrows the gap more than the matched schedule does",
     f"It leaves a gap that is smaller by {page.quoted('active.reported', '1.3')} points.",
     f"Smaller by {at_compute['narrower']} at equal compute, and by {at_steps['narrower']} at equal"
-    " steps.",
+    " steps. But a narrow gap is no merit. At equal compute that term gets {{t1.1}} in one pass and"
+    " {{t1.32}} in many, and matched gets {{even.matched.1}} and {{even.matched.32}}.",
 )
 page.says(
     "second-loss",
     even["removed"].low > 0 and even["lost"].difference > even["lifted"].difference,
-    "The study's full objective brings one pass closest to many, but at equal compute it does so"
-    " mostly by losing accuracy in many.",
+    "The study also adds a second loss, on the fully masked word. That makes one pass nearly as"
+    " good as many, but at equal compute mostly by making many passes worse.",
     "",
 )
 
 # %% jupyter={"source_hidden": true}
-page.prose("""
+page.prose(r"""
 ## Text
 
 A text has many right continuations, so committing several characters at once [must lose
-something](total_correlation.ipynb), however good the model. We ask how much of that loss training
-can win back.
+something](total_correlation.ipynb), however good the model. The order of decoding decides how much
+is lost, and the objective how well the model has learned the rest. We ask which matters more.
 
 Our data is text8, which is Wikipedia in 27 symbols. The models see {{n}} characters at a time, have
 {{text.parameters}} parameters, and train for {{text.minutes}} minutes. There are three objectives.
-*MDLM* is as above, and *matched* now trains for {{matched.K}} passes. *Any budget* trains for a
-number of passes that varies, and which the model is told.
+*MDLM* draws the masked share $t$ uniformly, and *matched* now trains for {{matched.K}} passes. *Any
+budget* trains for a number of passes that varies, and which the model is told. Unlike the
+objectives above, all three weigh an example by $1/t$, as the bound on the likelihood does.
 
 Step through two of the models as they write, from one given space (␣). Bold characters are
 committed, and the rest are guesses.
@@ -304,6 +325,7 @@ committed, and the rest are guesses.
 
 # %% tags=["remove-input"]
 page.setting("live.how", f"{fresh.size:,} fresh texts in {figures.plural(passes, 'pass')}")
+page.setting("live.order", order)
 for label, perplexity in perplexities.items():
     page.computed(f"live.{label.lower()}", perplexity, ".1f", tolerance=0.02 * perplexity)
 TokenStepper(models, [0] + [MASK] * (n - 1), decoding.policy(), text8.SYMBOLS.replace(" ", "␣"))
@@ -312,8 +334,9 @@ TokenStepper(models, [0] + [MASK] * (n - 1), decoding.policy(), text8.SYMBOLS.re
 page.prose("""
 To score a sample we use an autoregressive model of the same size, which we call the *judge*. A
 sample's *perplexity* is 2 to the power of the bits that the judge spends on each character, and
-lower is better. As this page was built, the two models drew {{live.how}}. MDLM's had a perplexity
-of {{live.mdlm}}, and the matched model's {{live.matched}}.
+lower is better. As this page was built, one seed of each model drew {{live.how}}, in
+{{live.order}} order. MDLM's had a perplexity of {{live.mdlm}}, and the matched model's
+{{live.matched}}.
 
 ### In few passes, the order matters more than the objective
 
@@ -346,10 +369,14 @@ def spent(name, how):
     return arm(writers(name), experiment.drawn(scale, how), "passes").outcomes.mean()
 
 
+def with_bits(found):
+    """An arm of texts, with the judge's bits on each text in their place."""
+    return replace(found, outcomes=np.array([text8.judged(judge, x) for x in found.outcomes]))
+
+
 @cache
 def judged(name, how, many):
-    found = texts(name, how, many)
-    return replace(found, outcomes=np.array([text8.judged(judge, x) for x in found.outcomes]))
+    return with_bits(texts(name, how, many))
 
 
 def perplexity_by_seed(name, hows):
@@ -366,7 +393,14 @@ def beats(first, second, many=False):
 
 truth = 2 ** judging.outcomes(experiment.real(scale))["bits"].mean()
 surest, scattered, one_at_a_time = experiment.contests(scale)
-own = beats(("matched", surest), ("mdlm", surest), many=True)
+many_seeds = experiment.seeds(scale, seed, experiment.MANY_SEEDS)
+many_writers = by_seed(results, experiment.writer, scale, many_seeds)
+by_confidence = {
+    name: with_bits(arm(many_writers(name), experiment.drawn(scale, surest), "text"))
+    for name in ("mdlm", "matched")
+}
+own = compare(by_confidence["mdlm"], by_confidence["matched"], OBJECTIVE)
+at_once = beats(("matched", rules["confidence"][0]), ("mdlm", rules["confidence"][0]))
 shuffled = beats(("matched", scattered), ("mdlm", scattered), many=True)
 last = beats(("matched", one_at_a_time), ("mdlm", one_at_a_time), many=True)
 spread = beats(("mdlm", scattered), ("mdlm", surest), many=True)
@@ -377,6 +411,7 @@ page.setting("n", n)
 page.setting("matched.K", experiment.MATCHED)
 page.setting("text.size", drawn)
 page.setting("text.more", experiment.drawn(scale, decoding, many=True).size)
+page.setting("many.seeds", len(many_seeds))
 page.setting("text.steps", first.run.steps, ",")
 page.setting("judge.steps", judging.run.steps, ",")
 page.recorded("text.parameters", first.record["parameters"])
@@ -416,6 +451,7 @@ for name, found in (("matched", shuffled), ("saved", spread)):
 page.setting("spread", bits("over.confidence", spread))
 page.setting("shuffled", bits(f"lead.random.{scattered.K}", shuffled))
 page.setting("slowly", bits("over.random", slowly))
+page.says("reverses", slowly.low > 0, "At one character a pass, the surest first is better.", "")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
@@ -438,7 +474,7 @@ for how in (surest, scattered):
 # %% tags=["remove-input"]
 for name, share in adjacent.items():
     page.computed(f"adjacent.{name}", share, ".0%", tolerance=0.01)
-shown = [FixedPasses(K, rule, 1.0) for rule in ("confidence", "random") for K in (4, 16, n)]
+shown = [FixedPasses(K, rule, 1.0) for rule in ("confidence", "random") for K in (4, surest.K, n)]
 page.table(
     ("Order", "Passes", "MDLM's first sample"),
     [(h.order, h.K, text8.spell(texts("mdlm", h).outcomes[0, 0])) for h in shown],
@@ -451,8 +487,10 @@ page.prose("""
 Matched training adds little to this: in random order it gains {{shuffled}}. But it is a small
 change, since for {{matched.K}} passes it masks only a little more than MDLM does.
 
-The study's two claims are about confidence order, and we judge them on {{text.more}}
-samples a seed.
+The study's claims are about confidence order. At {{matched.K}} passes in that order, seeds differ
+so much that three could not settle them. So we fixed a total of {{many.seeds}} seeds of each model
+there, with {{text.size}} samples each. At one character a pass we have {{seeds}} seeds, with
+{{text.more}} samples each.
 """)
 
 # %% tags=["remove-input"]
@@ -460,10 +498,10 @@ own_gap, last_gap = bits(f"lead.confidence.{surest.K}", own), bits(f"lead.confid
 page.verdict(
     "samples",
     evidence.gain(own, 0.18),
-    "The matched schedule gives better samples",
+    "In few passes by confidence, the matched schedule gives better samples",
     f"By {page.quoted('samples.reported', '0.18 to 0.33')} of the judge's bits a character, from 4"
     " to 64 passes.",
-    f"By {own_gap} at its own {surest.K} passes.",
+    f"By {own_gap} at its own {surest.K} passes, over {len(many_seeds)} seeds.",
 )
 page.verdict(
     "crossover",
@@ -483,8 +521,8 @@ They are weak. A denoiser's loss gives a bound on its likelihood {cite:p}`sahoo2
 
 $$\log p(x_0) \ge \mathbb{E}\, \frac1t \sum_{i \text{ masked}} \log p(x_0^i \mid x_t).$$
 
-All three objectives train with those weights $1/t$. To estimate the bound, we mask from one
-character to all of them, each count equally often, and take the mean loss on the masked ones:
+To estimate the bound, we mask from one character to all of them, each count equally often, and take
+the mean loss on the masked ones:
 """)
 
 # %% tags=["remove-input"]
@@ -529,22 +567,43 @@ page.verdict(
     "On text, any-budget training makes the likelihood bound far worse",
     f"By {page.quoted('any.reported', '0.843')} bits, at a budget that is not stated.",
     f"By {evidence.gap('bits.loss', worse, ' bits', by=1, digits=3)}, with the model told that it"
-    " has a pass for each character.",
+    " has a pass for each character. We tried no other budget.",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+### Does any objective help in one pass?
+
+In one pass a model has no context, so the best that it can do is to draw each character by its
+frequency. Any objective should learn that.
+""")
+
+# %% tags=["remove-input"]
+page.verdict(
+    "text-one-pass",
+    evidence.no_gain(at_once, 0.18),  # the least that the study finds in more passes
+    "On text, the matched schedule does not help in one pass",
+    f"Perplexities of {page.quoted('once.reported', '652 and 650')}, with it and without.",
+    f"It leads by {bits('lead.confidence.1', at_once)}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ### Is a low perplexity only repetition?
 
-A sample that repeats one common word would please the judge. {{table.variety}} checks that ours do
-not, for the two orders that we compared.
+A sample that repeats one common word would please the judge. {{table.variety}} checks whether ours
+do. We would call a model *collapsed* if it had a tenth fewer distinct 4-grams than real text.
 """)
 
 # %% tags=["remove-input"]
 varied = {"real text": real["variety"]}
-for how in (surest, scattered, one_at_a_time):
-    by_seeds = [text8.variety(x) for x in texts("mdlm", how).outcomes]
-    varied[f"{how.order} order, {how.K} passes"] = np.mean(by_seeds, 0)
+SAMPLERS = [("mdlm", how) for how in (surest, scattered, one_at_a_time, rules["random"][-1])]
+by_sampler = {  # (seeds, 2): the entropy, and the share of distinct 4-grams
+    (name, how): np.array([text8.variety(x) for x in texts(name, how).outcomes])
+    for name, how in [*SAMPLERS, ("matched", one_at_a_time)]
+}
+for (name, how), found in by_sampler.items():
+    varied[f"{LABELS[name]}, {how.order} order, {how.K} passes"] = found.mean(0)
 rows = []
 for i, (label, (entropy, distinct)) in enumerate(varied.items()):
     number = page.recorded if i else from_text
@@ -554,8 +613,20 @@ for i, (label, (entropy, distinct)) in enumerate(varied.items()):
 page.table(
     ("Text", "Entropy of characters, bits", "4-grams that are distinct"),
     rows,
-    "The variety of MDLM's samples, beside that of as much real text.",
+    "The variety of the samples, beside that of as much real text.",
     name="variety",
+)
+distinct, least = by_sampler["matched", one_at_a_time][:, 1], 0.9 * real["variety"][1]
+low, high = mean_interval(distinct)
+collapsed = "not reproduced" if high < least else evidence.INCONCLUSIVE
+page.verdict(
+    "not-collapsed",
+    "reproduced" if low > least else collapsed,
+    "The matched model's best samples are imperfect, and not collapsed",
+    f"{page.quoted('distinct.reported', '23.8%')} of their 4-grams are distinct, against"
+    f" {page.quoted('distinct.real.reported', '17.7%')} in as much real text.",
+    f"{page.recorded('distinct.matched', distinct, '.0%')} by seed, against"
+    " {{distinct.0}}. The share falls as a sample grows, so only the comparison carries over.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -582,6 +653,12 @@ contests = {rule: against_fixed(rule) for rule in ("budget", "threshold")}
 best = {task: best_rate(jobs) for task, jobs in experiment.search().items()}
 
 # %% tags=["remove-input"]
+
+
+def listed(settings):
+    return ", ".join(f"{setting:g}" for setting in settings)
+
+
 RULES = {"confidence": "fixed, by confidence", "random": "fixed, at random"}
 RULES |= {"budget": "entropy budget", "threshold": "threshold"}
 fig, axes = plt.subplots(1, 2, figsize=(7, 3.2), sharex=True, sharey=True)
@@ -593,7 +670,9 @@ for ax, name in zip(axes, ("mdlm", "matched"), strict=True):
 finish(fig, axes, "mean passes", 3)
 page.figure(
     fig,
-    "Neither adaptive rule buys a better sample for its passes than a fixed number does.",
+    "Neither adaptive rule buys a better sample for its passes than a fixed number does. The"
+    f" budgets are {listed(experiment.BUDGETS)} nats, and the thresholds"
+    f" {listed(experiment.THRESHOLDS)}.",
     "Perplexity against mean passes, for four rules on two models.",
     name="adaptive",
 )
@@ -625,7 +704,7 @@ on Navajo, which has prefixes.
 languages = [language.title() for language in inflection.LANGUAGES]
 THEIRS = "51.4%", "94.6%", "76.0%", "28.0%", "71.6%", "78.7%"
 page.table(
-    ("MDLM", "Copying", "One pass", "{{many}} passes", "The study, one pass"),
+    ("Language", "Copying", "One pass", "{{many}} passes", "The study, one pass"),
     [
         (
             languages[i],
@@ -636,7 +715,7 @@ page.table(
         )
         for i, language in enumerate(inflection.LANGUAGES)
     ],
-    "Words right with the usual objective, by language.",
+    "Words right by language, for MDLM with the shorter training.",
     name="languages",
 )
 
@@ -652,6 +731,21 @@ page.verdict(
     "Our one model shares its training among the languages, so they are not separate trials.",
 )
 page.verdict(
+    "additive",
+    "not tested",
+    "On inflection, the matched schedule and the t = 1 term are roughly additive",
+    f"They remove {page.quoted('additive.reported', '17% and 49%')} of the gap, and together"
+    f" {page.quoted('together.reported', '59%')}.",
+    "The claim does not say how near counts as additive. {{table.objectives}} has our four gaps.",
+)
+page.verdict(
+    "independent",
+    "not tested",
+    "On text, the gains of the matched schedule and of the entropy budget are independent",
+    "Predicted, in a plan that the study set aside.",
+    "The entropy budget has no gain to combine, either there or here.",
+)
+page.verdict(
     "t1-on-text",
     "not tested",
     "On text, the t = 1 term makes the worst samples",
@@ -660,22 +754,28 @@ page.verdict(
 )
 
 # %% jupyter={"source_hidden": true}
-page.prose("""
+page.prose(r"""
 ## Limits
 
 - The study has an inflection model for each language, and reports on the development sets. We have
   one model, and report on the test sets.
+- Our inflection models are far from the end of their learning. In many passes, doubling the steps
+  gains more than any change of objective. At equal compute the two objectives with a second loss
+  take half the steps, which may be why they lose there.
+- The study's report does not say how it weighs examples, or whether its matched text model also has
+  the $t = 1$ term. Ours does not have it.
 - Our text models are weak, and so is their judge. What holds for them need not hold for good ones.
   [An earlier chapter](pretrained.ipynb) tries the orders on pretrained models.
-- On text we tried no objective that masks much more than MDLM does. And the order matters more only
-  in few passes: at one character a pass, the two effects are of a similar size.
+- On text we tried no objective that masks much more than MDLM does. On words we tried no other
+  order.
 - We use the first 20 million characters of text8, with our own split. So our bits cannot be set
   beside the published benchmark's.
 - Our windows are a quarter of the study's. At equal passes we commit a quarter as many characters
   at once.
 - The setting `-p scale paper` has the study's sizes and steps, but keeps our data and our one model
   for inflection.
-- Each task's learning rate is {{rates}} of three for MDLM, and the other arms inherit it.
+- Each task's learning rate is {{rates}} of three for MDLM. The other arms and the longer runs
+  inherit it.
 
 ## Try this
 
