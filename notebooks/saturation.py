@@ -52,6 +52,7 @@ from recdiff_core.puzzles.generators import generate, orbit
 from recdiff_core.puzzles.sets import PUBLIC, PuzzleSet, beyond_singles
 from recdiff_core.puzzles.solvers import search, solve
 from recdiff_core.runs.compare import mean_interval, share_interval
+from recdiff_core.runs.rates import final_loss
 from recdiff_core.tasks.cover.evaluations import ByLocalSearch
 from recdiff_core.tasks.cover.sets import Sudokus
 from recdiff_core.tasks.sudoku.denoiser import Boards
@@ -581,18 +582,11 @@ renamed, which the study left out here.
 """)
 
 # %% tags=["hide-input"]
-
-
-def final_loss(job):
-    """Over the last tenth of training."""
-    return np.mean([loss for _, loss in results[job.run].record["loss"][-5:]])
-
-
 tried, groups = saturation.on_satnet(scale, seed), saturation.tries(scale)
 judged = "the next chapter's"
 if groups:
     judged = "new seeds, kept"
-    tried[judged] = [min(group, key=final_loss) for group in groups]
+    tried[judged] = [min(group, key=lambda j: final_loss(j, results[j.run])) for group in groups]
     tried["new seeds, the rest"] = [j for group in groups for j in group if j not in tried[judged]]
 on_satnet = {  # (passes, seeds)
     name: np.transpose(
