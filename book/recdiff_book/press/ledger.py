@@ -42,13 +42,13 @@ def drawn(low: float, estimate: float, high: float) -> str:
 
 def row(chapter: str, name: str, entry: Mapping[str, Any]) -> str:
     claim = (
-        f'<p><a href="../notebooks/{chapter}.html#claim-{name}">{entry["claim"]}</a></p>'
+        f'<p><a href="#claim-{name}">{entry["claim"]}</a></p>'
         f'<p class="said"><i>Reported:</i> {entry["reported"]}</p>'
         f'<p class="said"><i>Here:</i> {entry["measured"]}</p>'
     )
     effect = entry["value"] != "not tested" and entry.get("effect")
     cells = (
-        claim,
+        claim.replace('href="#', f'href="../notebooks/{chapter}.html#'),  # its tables too
         f"{drawn(*effect['interval'])}<p>{effect['text']}</p>" if effect else "",
         markup.badge(entry["value"]),
     )
