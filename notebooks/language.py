@@ -56,7 +56,6 @@ from recdiff_book.experiments import language as experiment
 from recdiff_book.paper import evidence, figures
 from recdiff_book.steppers.tokens import TokenStepper
 from recdiff_core.api import MASK, FixedPasses, arm, compare, evaluate, frames, gather
-from recdiff_core.runs.compare import mean_interval
 from recdiff_core.runs.rates import best_rate
 from recdiff_core.tasks import inflection, text8
 
@@ -616,12 +615,10 @@ page.table(
     "The variety of the samples, beside that of as much real text.",
     name="variety",
 )
-distinct, least = by_sampler["matched", one_at_a_time][:, 1], 0.9 * real["variety"][1]
-low, high = mean_interval(distinct)
-collapsed = "not reproduced" if high < least else evidence.INCONCLUSIVE
+distinct = by_sampler["matched", one_at_a_time][:, 1]
 page.verdict(
     "not-collapsed",
-    "reproduced" if low > least else collapsed,
+    evidence.mean_exceeds(distinct, 0.9 * real["variety"][1]),
     "The matched model's best samples are imperfect, and not collapsed",
     f"{page.quoted('distinct.reported', '23.8%')} of their 4-grams are distinct, against"
     f" {page.quoted('distinct.real.reported', '17.7%')} in as much real text.",

@@ -51,7 +51,7 @@ from recdiff_core.puzzles.board import completes, homes, units
 from recdiff_core.puzzles.generators import generate, orbit
 from recdiff_core.puzzles.sets import PUBLIC, PuzzleSet, beyond_singles
 from recdiff_core.puzzles.solvers import search, solve
-from recdiff_core.runs.compare import mean_interval, share_interval
+from recdiff_core.runs.compare import share_interval
 from recdiff_core.runs.rates import final_loss
 from recdiff_core.tasks.cover.evaluations import ByLocalSearch
 from recdiff_core.tasks.cover.sets import Sudokus
@@ -609,11 +609,9 @@ page.table(
 if on_satnet:
     in_two = on_satnet[judged][saturation.FEW_PASSES.index(2)]
     how = "each kept from three seeds, since some stall" if groups else "by seed"
-    low, high = mean_interval(in_two)
-    falls_short = "not reproduced" if high < 0.983 else evidence.INCONCLUSIVE
     page.verdict(
         "satnet-trained",
-        "reproduced" if low > 0.983 else falls_short,
+        evidence.mean_exceeds(in_two, 0.983),
         "A denoiser trained on SATNet's split can beat SATNet in two passes",
         page.quoted("satnet.two.reported", "98.65%") + " against {{satnet.published}}. The study"
         " withdraws it as uninformative, and we agree.",

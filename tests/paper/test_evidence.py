@@ -46,6 +46,13 @@ def test_a_ratio(low, high, how, verdict):
     assert evidence.exceeds(Ratio(1, low, high), **how) == verdict
 
 
+@pytest.mark.parametrize(("least", "verdict"), [(7.5, YES), (7.6, OPEN), (12.4, OPEN), (12.5, NO)])
+def test_a_mean_against_a_bar(least, verdict):
+    # By the table of Student's t, the interval is 10 ± 4.303 / √3, or 7.516 to 12.484.
+    assert evidence.mean_exceeds([9, 10, 11], least) == verdict
+    assert evidence.mean_exceeds([10], least) == OPEN
+
+
 def test_a_claim_of_two_parts_needs_both():
     table = {(a, b): evidence.both(a, b) for a in (YES, NO, OPEN) for b in (YES, NO, OPEN)}
     assert [pair for pair in table if table[pair] == YES] == [(YES, YES)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from recdiff_book.paper import page
-from recdiff_core.runs.compare import Comparison, Ratio
+from recdiff_core.runs.compare import Comparison, Ratio, mean_interval
 
 INCONCLUSIVE = "inconclusive at this scale"
 
@@ -49,18 +49,25 @@ def times(name: str, found: Ratio) -> str:
     return text
 
 
+def _over(low: float, high: float, least: float, claimed: float) -> str:
+    if low > least:
+        return "reproduced"
+    return "not reproduced" if high < claimed else INCONCLUSIVE
+
+
 def exceeds(found: Ratio, least: float = 1, claimed: float | None = None) -> str:
     """Of a claim that a ratio is over `least`, and was `claimed` where it was reported."""
-    if found.low > least:
-        return "reproduced"
-    return "not reproduced" if found.high < (claimed or least) else INCONCLUSIVE
+    return _over(found.low, found.high, least, claimed or least)
+
+
+def mean_exceeds(by_seed: np.ndarray, least: float) -> str:
+    """Of a claim that one arm's mean is over `least`."""
+    return _over(*mean_interval(by_seed), least, least)
 
 
 def gain(found: Comparison, claimed: float) -> str:
     """Of a claim that the first arm leads, by `claimed` where it was reported."""
-    if found.low > 0:
-        return "reproduced"
-    return "not reproduced" if found.high < claimed else INCONCLUSIVE
+    return _over(found.low, found.high, 0, claimed)
 
 
 def no_gain(found: Comparison, small: float) -> str:
