@@ -30,7 +30,7 @@ few passes meets, gets {{even.matched.1}} at the same compute ({{table.objective
 The second is to write text, which has many right answers. For our small models in {{matched.K}}
 passes, the order of decoding matters more than the masks. Committing characters at random, and not
 the surest first, takes about {{ppl.saved}} off the perplexity of their samples. Matched training
-takes off about {{ppl.matched}} more. {{reverses}}
+takes off about {{ppl.matched}} more. {{reverses}} {{larger.agrees}}
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -45,7 +45,7 @@ tags = "german;V;IND;PST;2;PL"  # evaluates: its language, and the UniMorph tags
 
 # %% tags=["hide-input"]
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -55,7 +55,7 @@ from recdiff_book.experiments import by_seed
 from recdiff_book.experiments import language as experiment
 from recdiff_book.paper import evidence, figures
 from recdiff_book.steppers.tokens import TokenStepper
-from recdiff_core.api import MASK, FixedPasses, arm, compare, evaluate, frames, gather
+from recdiff_core.api import MASK, FixedPasses, Job, arm, compare, evaluate, frames, gather
 from recdiff_core.runs.rates import best_rate
 from recdiff_core.tasks import inflection, text8
 
@@ -511,10 +511,117 @@ page.verdict(
 )
 
 # %% jupyter={"source_hidden": true}
+page.prose("""
+### Does that hold for a better model?
+
+These models predict text worse than a table of 5-gram counts does. So we also trained MDLM and
+matched once each at a larger size: {{large.parameters}} parameters, for {{large.minutes}} minutes,
+and without the weights $1/t$. MDLM's bound on the bits a character falls from {{small.mdlm.bound}}
+to {{large.mdlm.bound}}. {{counted}}
+
+Such a model may know things that the judge does not, so {{table.larger}} has a second score, which
+needs no judge. It is the bits that the sampler itself spends on real text, [computed without
+sampling](pretrained.ipynb).
+""")
+
+# %% tags=["hide-input"]
+sized, hows = experiment.small_and_large(), experiment.in_both_orders()
+by_size = gather([*sized.values(), Job(experiment.judge("book"), weights=True)])
+book_judge = by_size[experiment.judge("book")].model()
+compared = {model: by_size[job.run] for model, job in sized.items()}
+
+
+def on_samples(result, how):
+    written = result.outcomes(experiment.drawn("book", how, many=True))["text"]
+    return text8.judged(book_judge, written).mean()
+
+
+def on_real_text(result, how):
+    return result.outcomes(experiment.exactly(how))["bits"].mean()
+
+
+scores = {  # (measure, rule): the bits of each model
+    (measure, how): {model: score(result, how) for model, result in compared.items()}
+    for measure, score in (("samples", on_samples), ("real text", on_real_text))
+    for how in hows
+}
+bounds = {
+    model: result.outcomes(experiment.likelihood("book"))["bits"].mean()
+    for model, result in compared.items()
+}
+
+
+def cost_of_confidence(measure, model):
+    """In few passes, the bits that a random order saves."""
+    by_confidence, at_random = hows[:2]
+    return scores[measure, by_confidence][model] - scores[measure, at_random][model]
+
+
+order_matters_more = all(
+    cost_of_confidence(measure, ("large", name)) > cost_of_confidence(measure, ("small", name))
+    for measure in ("samples", "real text")
+    for name in experiment.ONE_LOSS
+)
+apart = max(  # the most by which the two large models differ on real text
+    abs(scores["real text", how]["large", "mdlm"] - scores["real text", how]["large", "matched"])
+    for how in hows
+)
+
+# %% tags=["remove-input"]
+record = compared["large", "mdlm"].record
+page.setting("larger.samples", experiment.drawn("book", hows[0], many=True).size)
+page.setting("larger.windows", experiment.exactly(hows[0]).size)
+page.recorded("large.parameters", record["parameters"])
+page.timing("large.minutes", record["cost"]["cpu_seconds"] / 60)
+five_gram = from_text("5-gram", real["counted"][4], ".3f")
+page.says(
+    "counted",
+    bounds["large", "mdlm"] < real["counted"][4],
+    f"That beats the 5-gram model's {five_gram}.",
+    f"That is still worse than the 5-gram model's {five_gram}.",
+)
+cells = [page.recorded(f"{size}.{name}.bound", bounds[size, name], ".2f") for size, name in bounds]
+rows = [("Likelihood bound", *cells)]
+NUMBERS = {"samples": partial(page.computed, tolerance=0.01), "real text": page.recorded}
+for (measure, how), by_model in scores.items():
+    row = f"{measure.replace(' ', '-')}.{how.order}.{how.K}"
+    cells = [
+        NUMBERS[measure](f"{size}.{name}.{row}", value, ".2f")
+        for (size, name), value in by_model.items()
+    ]
+    pace = f"{how.K} passes" if how.K == experiment.MATCHED else "singly"
+    rows.append((f"{measure.capitalize()}, {how.order} order, {pace}", *cells))
+page.table(
+    ("Bits a character", *(f"{size.title()} {LABELS[name]}" for size, name in compared)),
+    rows,
+    "Small and large models, with one run in each column. Fewer bits are better, and singly means"
+    " one character a pass. The judge scores {{larger.samples}} samples. Real text is"
+    " {{larger.windows}} windows, each with its first and last characters given.",
+    name="larger",
+)
+page.recorded("large.apart", apart, ".3f")
+for size in ("small", "large"):
+    page.recorded(f"{size}.order", cost_of_confidence("real text", (size, "mdlm")), ".2f")
+page.says(
+    "larger.agrees",
+    order_matters_more,
+    "For two better models, trained once each, the order in few passes matters still more.",
+    "",
+)
+
+# %% jupyter={"source_hidden": true}
+page.prose("""
+On real text in {{matched.K}} passes, a random order saves the small MDLM model {{small.order}} bits
+a character, and the large one {{large.order}}. The objective hardly matters there: in all four
+rows, the two large models lie within {{large.apart}} bits of each other. With one run of each, we
+give no verdict.
+""")
+
+# %% jupyter={"source_hidden": true}
 page.prose(r"""
 ## Further checks
 
-### How good are the text models?
+### How good are the small text models?
 
 They are weak. A denoiser's loss gives a bound on its likelihood {cite:p}`sahoo2024`:
 
@@ -541,7 +648,8 @@ better = compare(bound["mdlm"], bound["matched"], OBJECTIVE)
 worse = compare(bound["any budget"], bound["mdlm"], [OBJECTIVE, "recipe.model.budgets"])
 
 # %% tags=["remove-input"]
-rows = [(f"{k}-gram counts", from_text(f"{k}-gram", real["counted"][k - 1], ".3f")) for k in (3, 5)]
+rows = [("3-gram counts", from_text("3-gram", real["counted"][2], ".3f"))]
+rows.append(("5-gram counts", five_gram))
 for name in ARMS:
     shown = page.recorded(f"bits.{name.replace(' ', '-')}", bound[name].outcomes.mean(1), ".3f")
     rows.append((f"{LABELS[name]}, at most", shown))
@@ -558,7 +666,9 @@ page.verdict(
     evidence.gain(better, 0.028),
     "On text, the matched schedule improves the likelihood bound",
     f"By {page.quoted('bits.reported', '0.028')} bits a character.",
-    f"By {evidence.gap('bits.gain', better, ' bits', by=1, digits=3)}.",
+    f"By {evidence.gap('bits.gain', better, ' bits', by=1, digits=3)} for the small models. But our"
+    " one pair of large models, with no weights 1/t, has bounds of {{large.mdlm.bound}} and"
+    " {{large.matched.bound}}.",
 )
 page.verdict(
     "any-budget",
@@ -761,8 +871,12 @@ page.prose(r"""
   take half the steps, which may be why they lose there.
 - The study's report does not say how it weighs examples, or whether its matched text model also has
   the $t = 1$ term. Ours does not have it.
-- Our text models are weak, and so is their judge. What holds for them need not hold for good ones.
-  [An earlier chapter](pretrained.ipynb) tries the orders on pretrained models.
+- Every verdict on text rests on the small models, which are weak, as is their judge. Even the large
+  ones' bound does not beat 5-gram counts. [An earlier chapter](pretrained.ipynb) tries the orders
+  on pretrained models.
+- The large models differ from the small ones in size, steps, batch, rate and the weights $1/t$, so
+  we cannot say which of those removes the matched model's lead. We chose their setting by five
+  brief runs of MDLM, scored on the validation split. Their weights are too large to ship.
 - On text we tried no objective that masks much more than MDLM does. On words we tried no other
   order.
 - We use the first 20 million characters of text8, with our own split. So our bits cannot be set
@@ -771,8 +885,8 @@ page.prose(r"""
   at once.
 - The setting `-p scale paper` has the study's sizes and steps, but keeps our data and our one model
   for inflection.
-- Each task's learning rate is {{rates}} of three for MDLM. The other arms and the longer runs
-  inherit it.
+- Each task's learning rate is {{rates}} of three for MDLM. The other small models
+  inherit it, however long they train.
 
 ## Try this
 

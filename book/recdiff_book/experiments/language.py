@@ -9,7 +9,8 @@ from recdiff_core.models.transformer import Architecture
 from recdiff_core.runs.rates import rates_of
 from recdiff_core.runs.spec import Evaluation, Job, Recipe, Run
 from recdiff_core.tasks.inflection import Forms, InflectionRecipe
-from recdiff_core.tasks.text8 import Likelihood, RealText, Samples, TextRecipe
+from recdiff_core.tasks.prose import Gaps
+from recdiff_core.tasks.text8 import BitsByRule, Likelihood, RealText, Samples, TextRecipe
 
 STEPS = {"inflection": 4500, "text": 5000, "judge": 8000}
 RATES, RATE = (3e-3, 6e-3, 12e-3), {"inflection": 6e-3, "text": 6e-3}  # the winners of `search`
@@ -83,6 +84,17 @@ def writer(arm: str, scale: str, seed: int) -> Run:
     return ours("text", replace(recipe, model=model), scale, seed)
 
 
+def large_writer(arm: str) -> Run:
+    """As good a model as two core-hours give, by pilots on the validation split.
+
+    They favoured a loss without the weights 1/t, which add noise and leave its optimum in place.
+    """
+    objective = replace(text_objectives("book")[arm], elbo=False)
+    model = replace(TextRecipe().model, width=160, heads=5, layers=6)
+    recipe = TextRecipe(n=window("book"), objective=objective, model=model, batch=96)
+    return Run(recipe, 21_000, lr=3e-3, weight_decay=0.05, mixed=True)
+
+
 def judge(scale: str, seed: int = 0) -> Run:
     recipe = TextRecipe(n=window(scale))
     if at_scale(BY_SCALE, scale).as_reported:
@@ -140,6 +152,25 @@ def written(arm: str, scale: str) -> tuple[Evaluation, ...]:
     return likelihood(scale), *(drawn(scale, how) for how in decodings(arm, scale)), *more
 
 
+def in_both_orders() -> list[FixedPasses]:
+    passes = MATCHED, window("book")
+    return [FixedPasses(K, order, 1.0) for K in passes for order in ("confidence", "random")]
+
+
+def exactly(how: FixedPasses) -> BitsByRule:
+    """Real text between two given characters, without which a rotary model's positions all tie."""
+    gaps = Gaps(masks=window("book") - 2, context=1)
+    return BitsByRule(size=256, rule=how.order, K=min(how.K, gaps.masks), gaps=gaps)
+
+
+def small_and_large() -> dict[tuple[str, str], Job]:
+    """One run of each size and objective, to see which findings hold for a better model."""
+    samples = [drawn("book", how, many=True) for how in in_both_orders()]
+    tests = likelihood("book"), *samples, *map(exactly, in_both_orders())
+    small = {("small", arm): Job(writer(arm, "book", 0), tests) for arm in ONE_LOSS}
+    return small | {("large", arm): Job(large_writer(arm), tests) for arm in ONE_LOSS}
+
+
 def search() -> dict[str, list[Job]]:
     runs = {"inflection": inflector("mdlm", "book", 0), "text": writer("mdlm", "book", 0)}
     return {task: rates_of(run, RATES) for task, run in runs.items()}
@@ -149,6 +180,7 @@ def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
     chosen = seeds(scale, seed)
     found = [job for row in search().values() for job in row] if scale == "book" else []
+    found += small_and_large().values() if scale == "book" else []
     found.append(Job(judge(scale, chosen[0]), (likelihood(scale), real(scale)), weights=True))
     words = tuple(forms(scale, passes) for passes in FORM_PASSES)
     for each in chosen:
