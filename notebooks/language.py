@@ -604,17 +604,21 @@ for size in ("small", "large"):
     page.recorded(f"{size}.order", cost_of_confidence("real text", (size, "mdlm")), ".2f")
 page.says(
     "larger.agrees",
-    order_matters_more,
-    "For two better models, trained once each, the order in few passes matters still more.",
+    order_matters_more and apart < 0.01,
+    "In one pair of larger models, a random order gains still more in few passes, and matched"
+    " training gains next to nothing.",
     "",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 On real text in {{matched.K}} passes, a random order saves the small MDLM model {{small.order}} bits
-a character, and the large one {{large.order}}. The objective hardly matters there: in all four
-rows, the two large models lie within {{large.apart}} bits of each other. With one run of each, we
-give no verdict.
+a character, and the large one {{large.order}}. The two large models hardly differ on real text: the
+widest gap in its four rows is {{large.apart}} bits. With one run of each, we give no verdict.
+
+Those rows are given both ends of a window, so they cannot be set beside the 5-gram figure. And in
+{{matched.K}} passes by confidence, one run's samples say little. The small matched model trails
+here, though over {{many.seeds}} seeds it does not.
 """)
 
 # %% jupyter={"source_hidden": true}
@@ -667,8 +671,8 @@ page.verdict(
     "On text, the matched schedule improves the likelihood bound",
     f"By {page.quoted('bits.reported', '0.028')} bits a character.",
     f"By {evidence.gap('bits.gain', better, ' bits', by=1, digits=3)} for the small models. But our"
-    " one pair of large models, with no weights 1/t, has bounds of {{large.mdlm.bound}} and"
-    " {{large.matched.bound}}.",
+    " one pair of large models, trained differently, shows no gain: {{large.matched.bound}} with"
+    " it, and {{large.mdlm.bound}} without.",
 )
 page.verdict(
     "any-budget",
@@ -874,9 +878,10 @@ page.prose(r"""
 - Every verdict on text rests on the small models, which are weak, as is their judge. Even the large
   ones' bound does not beat 5-gram counts. [An earlier chapter](pretrained.ipynb) tries the orders
   on pretrained models.
-- The large models differ from the small ones in size, steps, batch, rate and the weights $1/t$, so
-  we cannot say which of those removes the matched model's lead. We chose their setting by five
-  brief runs of MDLM, scored on the validation split. Their weights are too large to ship.
+- The large models differ from the small ones in size, steps, batch, rate and the weights $1/t$. If
+  the matched model's lead is gone, as one pair suggests, we cannot say which removed it. We chose
+  their setting from five shorter runs of MDLM, on the validation split. We ship their outcomes, but
+  not their weights.
 - On text we tried no objective that masks much more than MDLM does. On words we tried no other
   order.
 - We use the first 20 million characters of text8, with our own split. So our bits cannot be set

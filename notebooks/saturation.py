@@ -603,12 +603,14 @@ for number, (name, shares) in enumerate(on_satnet.items(), 1):
 page.table(
     ("Model", *(figures.plural(K, "pass") for K in saturation.FEW_PASSES)),
     rows,
-    "SATNet's test puzzles that are solved after training on its split, by seed.",
+    "SATNet's test puzzles that are solved after training on its split, by seed. The rows of new"
+    " seeds are one try.",
     name="trained",
 )
 if on_satnet:
     in_two = on_satnet[judged][saturation.FEW_PASSES.index(2)]
-    how = "each kept from three seeds, since some stall" if groups else "by seed"
+    kept = "at our fourth try, each the lowest in training loss of three seeds"
+    how = f"{kept if groups else 'by seed'}. Unlike the study, we rename the digits in training"
     page.verdict(
         "satnet-trained",
         evidence.mean_exceeds(in_two, 0.983),
@@ -696,8 +698,8 @@ page.prose("""
   covers swaps of rows and columns, and transposing.
 - The model of {{table.model}} is one seed. It illustrates the benchmarks, and is compared with
   nothing.
-- We saw SATNet's test puzzles after each try in {{table.trained}}. There is no other such set, so
-  the last try could have new seeds, but not new puzzles.
+- We chose each try in {{table.trained}} after seeing the test scores of the one before, so the
+  result may be optimistic. The last try had new seeds, but there are no other such test puzzles.
 
 ## Try this
 
