@@ -1,6 +1,7 @@
 """The recursion chapter's runs: looped, stacked and wide denoisers on the hard benchmark."""
 
 from dataclasses import dataclass, replace
+from math import ceil, sqrt
 from typing import Any
 
 from recdiff_book.experiments import ADAMW, at_scale, seeds
@@ -16,28 +17,40 @@ from recdiff_core.tasks.sudoku.denoiser import Boards, SudokuRecipe
 PASSES, BUDGETS, CLUES = (1, 2, 4, 8, 16, 32, 61), (0.2, 1.0, 4.0, 12.0), (30, 26, 22)
 DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples of training's
 STEPS, LONGER, DECAY = 1600, 8, 0.2
-RATES = (4e-3, 8e-3, 16e-3, 32e-3)
-RATE = {  # the winners of `search`. An ablation inherits the rate of the arm before its comma.
-    "looped": 16e-3,
-    "stacked": 16e-3,
-    "wide": 8e-3,
+RATES = (0.5e-3, 1e-3, 2e-3, 4e-3, 8e-3, 16e-3, 32e-3, 64e-3)  # the ladder that `search` climbs
+RATE = {  # the winners. An ablation inherits the rate of the arm before its comma.
+    "looped": 8e-3,
+    "stacked": 8e-3,
+    "stacked, plain": 8e-3,
+    "narrow": 8e-3,
+    "wide": 4e-3,
     "single": 8e-3,
     "classifier": 8e-3,
-    "autoregressive": 16e-3,
+    "autoregressive": 8e-3,
+    "looped, long": 4e-3,
+    "stacked, long": 4e-3,
+    "stacked, plain, long": 4e-3,
+    "narrow, long": 4e-3,
 }
+UNSEEN = PuzzleSet(seed=2027)  # no choice of ours was made on these test puzzles
+
+# Outcome: boards solved. Three seeds lay 1.4 points apart, which settles the study's gaps of 5
+# points and more. It claims 1.1 points for twice the loops and 1.95 for a loss at every loop, so
+# the two arms that test those get ten seeds, paired.
+MANY_SEEDS, WITH_MANY_SEEDS = 10, ("looped", "looped, last loop")
 
 
 @dataclass(frozen=True)
 class Scale:
-    size: int  # of the test set at the most passes, where the comparisons are made
-    curve_size: int  # at fewer passes
+    size: int  # of the test set, where the comparisons are made
+    curve_size: int  # for the other points of a figure
     puzzles: int = 50_000  # to train on
     steps: int = STEPS  # of the short training
     as_reported: bool = False  # the study's models and training, in place of those two
 
 
 BY_SCALE = {
-    "book": Scale(size=500, curve_size=250),
+    "book": Scale(size=2000, curve_size=500),
     "quick": Scale(size=10, curve_size=10, puzzles=2_000, steps=STEPS // 64),
     "paper": Scale(size=1000, curve_size=1000, as_reported=True),
 }
@@ -54,18 +67,22 @@ def full_model(scale: str) -> str:
 
 
 def our_recipes(count: int) -> dict[str, SudokuRecipe]:
-    """Every arm but `single` costs the same FLOPs a step, to within a sixth."""
+    """Every arm but `single` and `narrow` costs the same FLOPs a step, to within a sixth."""
     a, puzzles = Architecture(loops=12, spread=0.5), PuzzleSet(split="train", beyond_singles=True)
     data: Any = {"puzzles": puzzles, "count": count, "head_start": 0.75}
     looped = SudokuRecipe(batch=16, model=a, objective=OBJECTIVES["full"], **data)
     stacked = replace(looped, model=replace(a, shared=False))
+    narrow = narrowed(stacked)
     twice = 2 * looped.batch  # for an objective that calls the model once, not twice
     return {
         "looped, long": looped,
         "stacked, long": stacked,
+        "stacked, plain, long": plain(stacked),
+        "narrow, long": narrow,
         "looped": looped,
         "stacked": stacked,
         "stacked, plain": plain(stacked),
+        "narrow": narrow,
         "wide": replace(looped, model=replace(a, width=128, loops=3, shared=False)),
         "autoregressive": Autoregressive(batch=twice, model=replace(a, layers=6, loops=1), **data),
     } | variants(looped, Classifier(batch=twice, model=a, **data), "cells")
@@ -80,9 +97,12 @@ def reported_recipes() -> dict[str, SudokuRecipe]:
     return {
         "looped, long": looped,
         "stacked, long": stacked,
+        "stacked, plain, long": stacked,
+        "narrow, long": narrowed(stacked),
         "looped": replace(looped, batch=64, model=replace(a, inject=False)),
         "stacked": replace(stacked, batch=64),
         "stacked, plain": stacked,
+        "narrow": replace(narrowed(stacked), batch=64),
         "wide": replace(looped, model=Architecture(512, 8, 12)),
         "autoregressive": Autoregressive(model=Architecture(256, 8, 3), **long),
     } | variants(looped, Classifier(model=a, **long), "units")
@@ -91,6 +111,13 @@ def reported_recipes() -> dict[str, SudokuRecipe]:
 def plain(stacked: SudokuRecipe) -> SudokuRecipe:
     """The report's stack is an ordinary transformer: no injection, and one loss at the end."""
     return replace(stacked, model=replace(stacked.model, inject=False), deep_supervision=False)
+
+
+def narrowed(stacked: SudokuRecipe) -> SudokuRecipe:
+    """The narrowest stack of this depth that has at least the parameters of one of its blocks."""
+    a = stacked.model
+    head_width = ceil(a.width / sqrt(a.loops) / a.heads)
+    return replace(stacked, model=replace(a, width=head_width * a.heads))
 
 
 def variants(looped: SudokuRecipe, direct: Classifier, positions: str) -> dict[str, SudokuRecipe]:
@@ -111,25 +138,39 @@ def as_reported(recipe: SudokuRecipe, steps: int, seed: int, lr: float = 3e-4) -
     return Run(recipe, steps, seed, lr=lr, warmup=2000, **ADAMW, validations=10, mixed=True)
 
 
+def rate(arm: str) -> float:
+    return RATE.get(arm) or RATE[arm.partition(",")[0]]
+
+
 def damping(arm: str) -> float:
-    """The search is brief, and a longer run is steadier at a lower rate."""
-    return 1 / 4 if arm.endswith("long") else 1 / 2
+    """The arm's rate, as a multiple of that of the arm before its comma."""
+    return rate(arm) / rate(arm.partition(",")[0])
 
 
 def train(arm: str, scale: str, seed: int) -> Run:
     s, recipe = at_scale(BY_SCALE, scale), recipes(scale)[arm]
     if s.as_reported:
-        steps = {"wide": 150_000, "looped": 110_000, "stacked": 110_000}.get(arm, 120_000)
-        return as_reported(recipe, steps, seed, lr=1e-4 if arm == "wide" else 3e-4)
-    steps = s.steps * LONGER if arm.endswith("long") else s.steps
-    lr = RATE[arm.partition(",")[0]] * damping(arm)
-    return Run(recipe, steps, seed, lr=lr, weight_decay=DECAY / 2)
+        steps = {"wide": 150_000} | dict.fromkeys(("looped", "stacked", "narrow"), 110_000)
+        lr = 1e-4 if arm == "wide" else 3e-4
+        return as_reported(recipe, steps.get(arm, 120_000), seed, lr)
+    length = s.steps * LONGER if arm.endswith("long") else s.steps
+    return Run(recipe, length, seed, lr=rate(arm), weight_decay=DECAY / 2)
+
+
+def seeds_of(arm: str, scale: str, seed: int) -> tuple[int, ...]:
+    return seeds(scale, seed, MANY_SEEDS) if arm in WITH_MANY_SEEDS else seeds(scale, seed)
 
 
 def test(scale: str, K: int, loops: int | None = None, puzzles: PuzzleSet | None = None) -> Boards:
+    """On the whole test set at one cell a pass, and otherwise on the first part of it."""
     s = at_scale(BY_SCALE, scale)
     size = s.size if PASSES[-1] == K else s.curve_size
-    return Boards(size=size, decoding=FixedPasses(K), loops=loops, puzzles=puzzles or PuzzleSet())
+    return Boards(size=size, decoding=FixedPasses(K), loops=loops, puzzles=puzzles or UNSEEN)
+
+
+def in_full(scale: str, K: int, depth: float = 1) -> Boards:
+    """On the whole test set, for a verdict."""
+    return replace(test(scale, K, loops(scale, depth)), size=at_scale(BY_SCALE, scale).size)
 
 
 def main(arm: str, scale: str) -> Boards:
@@ -147,7 +188,12 @@ def best(scale: str) -> Boards:
     most = test(scale, PASSES[-1])
     if at_scale(BY_SCALE, scale).as_reported:
         return replace(most, loops=loops(scale, 2))
-    return replace(most, views=5)
+    return replace(most, views=5, size=at_scale(BY_SCALE, scale).curve_size)
+
+
+def one_pass(scale: str) -> Boards:
+    """As in the report's headline."""
+    return replace(in_full(scale, 1), loops=64)
 
 
 def budgeted(scale: str) -> list[Boards]:
@@ -155,24 +201,27 @@ def budgeted(scale: str) -> list[Boards]:
 
 
 def by_clues(scale: str) -> list[Boards]:
-    sets = [PuzzleSet("easy"), *(PuzzleSet(floor=clues, ceiling=clues) for clues in CLUES)]
+    stripped = [replace(UNSEEN, floor=clues, ceiling=clues) for clues in CLUES]
+    sets = [replace(UNSEEN, source="easy"), *stripped]
     return [test(scale, 16, puzzles=puzzles) for puzzles in sets]
 
 
 def easy(arm: str, scale: str) -> Boards:
     """Puzzles like SATNet's, in one pass unless the model is autoregressive."""
-    once = test(scale, 1, puzzles=PuzzleSet("easy"))
+    once = test(scale, 1, puzzles=replace(UNSEEN, source="easy"))
     return replace(once, decoding=main(arm, scale).decoding) if arm == "autoregressive" else once
 
 
 def job(arm: str, scale: str, seed: int) -> Job:
     curve = [test(scale, K) for K in PASSES]
-    deeper = [test(scale, 8, loops(scale, depth)) for depth in (1, 2, 4)]
-    depths = [test(scale, 8, loops(scale, depth)) for depth in DEPTHS]
+    doubled = [in_full(scale, 8, depth) for depth in (1, 2)]
+    deeper = [*doubled, test(scale, 8, loops(scale, 4))]
+    depths = [test(scale, 8, loops(scale, depth)) for depth in DEPTHS if depth not in (1, 2)]
+    headlines = [best(scale), one_pass(scale), in_full(scale, PASSES[-1], 2)]
     once = easy(arm, scale)
-    direct = [once, test(scale, 1), test(scale, 8)]
+    direct = [once, test(scale, 1)]
     more = {
-        "looped, long": [*curve, *depths, *budgeted(scale), best(scale)],
+        "looped, long": [*curve, *doubled, *depths, *budgeted(scale), *headlines],
         "looped": [*curve, *deeper, *by_clues(scale), once],
         "looped, last loop": deeper,
         "looped, mdlm": [test(scale, 8)],
@@ -181,19 +230,37 @@ def job(arm: str, scale: str, seed: int) -> Job:
         "classifier, all cells": direct,
         "classifier, no injection": direct,
         "autoregressive": [once],
-    } | dict.fromkeys(("stacked, long", "stacked", "wide", "single"), curve)
+    }
     more[full_model(scale)].append(once)
-    tests = dict.fromkeys([main(arm, scale), *more.get(arm, [])])
-    shown = arm.endswith("long") and seed == seeds(scale, seed)[0]
+    with_curve = ("stacked", "wide", "single", "stacked, long", "stacked, plain, long")
+    more |= dict.fromkeys((*with_curve, "narrow, long"), curve)
+    is_extra = seed not in seeds(scale, seed)  # one of the many, which no figure shows
+    tests = dict.fromkeys([main(arm, scale), *(doubled if is_extra else more.get(arm, []))])
+    shown = arm in ("looped, long", "stacked, long") and seed == seeds(scale, seed)[0]
     return Job(train(arm, scale, seed), tuple(tests), weights=shown)
 
 
+def validation(arm: str) -> Boards:
+    """The autoregressive model solves no minimal puzzle, so easy ones choose its rate."""
+    if arm == "autoregressive":
+        return replace(easy(arm, "book"), puzzles=PuzzleSet("easy", "validation"))
+    return Boards(size=1000, decoding=FixedPasses(16), puzzles=PuzzleSet(split="validation"))
+
+
 def search() -> dict[str, list[Job]]:
-    runs = {arm: replace(train(arm, "book", 0), weight_decay=DECAY) for arm in RATE}
-    return {arm: rates_of(run, RATES) for arm, run in runs.items()}
+    """Each arm's first seed at its rate, and at half and twice that, for the full length.
+
+    We moved along RATES until the middle one of the three solved the most validation puzzles.
+    """
+    return {
+        arm: rates_of(train(arm, "book", 0), (lr / 2, lr, 2 * lr), 1, (validation(arm),))
+        for arm, lr in RATE.items()
+    }
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
     found = [job for row in search().values() for job in row] if scale == "book" else []
-    return found + [job(arm, scale, each) for arm in recipes(scale) for each in seeds(scale, seed)]
+    for arm in recipes(scale):
+        found += [job(arm, scale, each) for each in seeds_of(arm, scale, seed)]
+    return found
