@@ -19,7 +19,7 @@ DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples o
 STEPS, LONGER, DECAY = 1600, 8, 0.2
 RATES = (0.5e-3, 1e-3, 2e-3, 4e-3, 8e-3, 16e-3, 32e-3, 64e-3)  # the ladder that `search` climbs
 RATE = {  # the winners. An ablation inherits the rate of the arm before its comma.
-    "looped": 8e-3,
+    "looped": 16e-3,
     "stacked": 8e-3,
     "stacked, plain": 8e-3,
     "narrow": 8e-3,
