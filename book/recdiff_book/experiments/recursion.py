@@ -22,7 +22,8 @@ RATE = {  # the winners. An ablation inherits the rate of the arm before its com
     "looped": 16e-3,
     "stacked": 8e-3,
     "stacked, plain": 8e-3,
-    "narrow": 8e-3,
+    "narrow": 4e-3,
+    "looped, no injection": 4e-3,
     "wide": 4e-3,
     "single": 8e-3,
     "classifier": 8e-3,
@@ -125,6 +126,7 @@ def variants(looped: SudokuRecipe, direct: Classifier, positions: str) -> dict[s
     return {
         "single": replace(looped, model=replace(a, loops=1)),
         "looped, last loop": replace(looped, deep_supervision=False),
+        "looped, no injection": replace(looped, model=replace(a, inject=False)),
         "looped, mdlm": replace(looped, objective=OBJECTIVES["mdlm"], batch=direct.batch),
         "looped, other positions": replace(looped, positions=positions),
         "looped, easy": replace(looped, puzzles=PuzzleSet("easy", "train"), head_start=0),
