@@ -19,9 +19,9 @@ DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples o
 STEPS, LONGER, DECAY = 1600, 8, 0.2
 RATES = (0.5e-3, 1e-3, 2e-3, 4e-3, 8e-3, 16e-3, 32e-3, 64e-3)  # the ladder that `search` climbs
 RATE = {  # the winners. An ablation inherits the rate of the arm before its comma.
-    "looped": 16e-3,
+    "looped": 8e-3,
     "stacked": 8e-3,
-    "stacked, plain": 8e-3,
+    "stacked, plain": 4e-3,
     "narrow": 4e-3,
     "looped, no injection": 4e-3,
     "wide": 4e-3,
@@ -33,7 +33,7 @@ RATE = {  # the winners. An ablation inherits the rate of the arm before its com
     "stacked, plain, long": 4e-3,
     "narrow, long": 4e-3,
 }
-UNSEEN = PuzzleSet(seed=2027)  # no choice of ours was made on these test puzzles
+UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzles
 
 # Outcome: boards solved. Three seeds lay 1.4 points apart, which settles the study's gaps of 5
 # points and more. It claims 1.1 points for twice the loops and 1.95 for a loss at every loop, so
@@ -249,15 +249,22 @@ def validation(arm: str) -> Boards:
     return Boards(size=1000, decoding=FixedPasses(16), puzzles=PuzzleSet(split="validation"))
 
 
-def search() -> dict[str, list[Job]]:
-    """Each arm's first seed at its rate, and at half and twice that, for the full length.
+def around_its_rate(arm: str, seed: int) -> list[Job]:
+    """The arm at its rate, and at half and twice that, for the full length."""
+    run = train(arm, "book", seed)
+    return rates_of(run, (run.lr / 2, run.lr, 2 * run.lr), 1, (validation(arm),))
 
-    We moved along RATES until the middle one of the three solved the most validation puzzles.
+
+def search() -> dict[str, list[Job]]:
+    """We moved along RATES until the middle one of three solved the most validation puzzles.
+
+    One seed can do well at a rate that is too high for the others, so short arms use three.
     """
-    return {
-        arm: rates_of(train(arm, "book", 0), (lr / 2, lr, 2 * lr), 1, (validation(arm),))
-        for arm, lr in RATE.items()
-    }
+    found = {}
+    for arm in RATE:
+        chosen = seeds("book", 0, 1 if arm.endswith("long") else 3)
+        found[arm] = [job for each in chosen for job in around_its_rate(arm, each)]
+    return found
 
 
 def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
