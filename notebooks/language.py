@@ -30,7 +30,9 @@ few passes meets, gets {{even.matched.1}} at the same compute ({{table.objective
 The second is to write text, which has many right answers. For our small models in {{matched.K}}
 passes, the order of decoding matters more than the masks. Committing characters at random, and not
 the surest first, takes about {{ppl.saved}} off the perplexity of their samples. Matched training
-takes off about {{ppl.matched}} more. {{reverses}} {{larger.agrees}}
+takes off about {{ppl.matched}} more. {{reverses}}
+
+{{larger.agrees}}
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -223,15 +225,14 @@ ROWS += [
     (f"even.{name}", f"{LABELS[name]}, twice the steps", name, at_equal_compute)
     for name in experiment.ONE_LOSS
 ]
-rows = []
+rows, gap_in = [], {key: gap_of(name, trained) for key, _, name, trained in ROWS}
 for key, label, name, trained in ROWS:
-    found = gap_of(name, trained)
     ends = [
         page.recorded(f"{key}.{test.decoding.K}", right(name, test, trained).outcomes.mean(), ".1%")
         for test in (ONE, MANY)
     ]
     tflop = page.recorded(f"{key}.tflop", right(name, ONE, trained).flops / 1e12, ".0f")
-    rows.append((label, tflop, *ends, evidence.gap(f"{key}.gap", found, "")))
+    rows.append((label, tflop, *ends, evidence.gap(f"{key}.gap", gap_in[key], "")))
 copying = from_words("copy", np.mean(words["copy"]), ".1%")
 header = "Objective", "TFLOP", "One pass", "{{many}} passes", "Gap, points"
 page.table(
@@ -244,10 +245,10 @@ page.table(
 
 page.verdict(
     "gap",
-    evidence.gain(gap_of("mdlm"), 0.041),
+    evidence.gain(gap_in["mdlm"], 0.041),
     "On inflection, one pass costs a few points",
     f"{page.quoted('gap.reported', '4.1')} points, with MDLM.",
-    evidence.gap("mdlm.gap", gap_of("mdlm")) + ".",
+    evidence.gap("mdlm.gap", gap_in["mdlm"]) + ".",
 )
 
 
@@ -553,7 +554,7 @@ bounds = {
 
 def cost_of_confidence(measure, model):
     """In few passes, the bits that a random order saves."""
-    by_confidence, at_random = hows[:2]
+    by_confidence, at_random, _ = experiment.contests("book")
     return scores[measure, by_confidence][model] - scores[measure, at_random][model]
 
 
@@ -570,16 +571,20 @@ apart = max(  # the most by which the two large models differ on real text
 # %% tags=["remove-input"]
 record = compared["large", "mdlm"].record
 page.setting("larger.samples", experiment.drawn("book", hows[0], many=True).size)
+page.setting("book.seeds", experiment.MANY_SEEDS)
 page.setting("larger.windows", experiment.exactly(hows[0]).size)
 page.recorded("large.parameters", record["parameters"])
 page.timing("large.minutes", record["cost"]["cpu_seconds"] / 60)
 five_gram = from_text("5-gram", real["counted"][4], ".3f")
-page.says(
-    "counted",
-    bounds["large", "mdlm"] < real["counted"][4],
-    f"That beats the 5-gram model's {five_gram}.",
-    f"That is still worse than the 5-gram model's {five_gram}.",
-)
+if scale == "book":
+    page.says(
+        "counted",
+        bounds["large", "mdlm"] < real["counted"][4],
+        f"That beats the 5-gram model's {five_gram}.",
+        f"That is still worse than the 5-gram model's {five_gram}.",
+    )
+else:  # the 5-gram model was scored on other windows
+    page.setting("counted", "This section shows the book's own runs at every scale.")
 cells = [page.recorded(f"{size}.{name}.bound", bounds[size, name], ".2f") for size, name in bounds]
 rows = [("Likelihood bound", *cells)]
 NUMBERS = {"samples": partial(page.computed, tolerance=0.01), "real text": page.recorded}
@@ -618,7 +623,7 @@ widest gap in its four rows is {{large.apart}} bits. With one run of each, we gi
 
 Those rows are given both ends of a window, so they cannot be set beside the 5-gram figure. And in
 {{matched.K}} passes by confidence, one run's samples say little. The small matched model trails
-here, though over {{many.seeds}} seeds it does not.
+here, though over the book's {{book.seeds}} seeds it does not.
 """)
 
 # %% jupyter={"source_hidden": true}
