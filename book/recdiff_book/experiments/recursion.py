@@ -18,7 +18,7 @@ PASSES, BUDGETS, CLUES = (1, 2, 4, 8, 16, 32, 61), (0.2, 1.0, 4.0, 12.0), (30, 2
 DEPTHS = (1 / 8, 1 / 4, 1 / 2, 1, 2, 3, 4)  # loops at inference, as multiples of training's
 STEPS, LONGER, DECAY = 1600, 8, 0.2
 RATES = (0.5e-3, 1e-3, 2e-3, 4e-3, 8e-3, 16e-3, 32e-3, 64e-3)  # the ladder that `search` climbs
-RATE = {  # the winners. An ablation inherits the rate of the arm before its comma.
+RATE = {  # the winners
     "looped": 8e-3,
     "stacked": 8e-3,
     "stacked, plain": 4e-3,
@@ -35,10 +35,12 @@ RATE = {  # the winners. An ablation inherits the rate of the arm before its com
 }
 UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzles
 
-# Outcome: boards solved. Three seeds lay 1.4 points apart, which settles the study's gaps of 5
-# points and more. It claims 1.1 points for twice the loops and 1.95 for a loss at every loop, so
-# the two arms that test those get ten seeds, paired.
-MANY_SEEDS, WITH_MANY_SEEDS = 10, ("looped", "looped, last loop")
+# Outcome: boards solved. Three seeds can settle only the study's large gaps. It claims 1.1 points
+# for twice the loops, 1.95 for a loss at every loop and 3.15 for its objective, so those arms get
+# more seeds, paired. After short training they lie too far apart to settle the 1.95, since a few
+# learn late. So that pair is also trained long.
+MANY_SEEDS = dict.fromkeys(("looped", "looped, last loop", "looped, mdlm"), 10)
+MANY_SEEDS |= dict.fromkeys(("looped, long", "looped, last loop, long"), 8)
 
 
 @dataclass(frozen=True)
@@ -80,6 +82,7 @@ def our_recipes(count: int) -> dict[str, SudokuRecipe]:
         "stacked, long": stacked,
         "stacked, plain, long": plain(stacked),
         "narrow, long": narrow,
+        "looped, last loop, long": replace(looped, deep_supervision=False),
         "looped": looped,
         "stacked": stacked,
         "stacked, plain": plain(stacked),
@@ -100,6 +103,7 @@ def reported_recipes() -> dict[str, SudokuRecipe]:
         "stacked, long": stacked,
         "stacked, plain, long": stacked,
         "narrow, long": narrowed(stacked),
+        "looped, last loop, long": replace(looped, deep_supervision=False),
         "looped": replace(looped, batch=64, model=replace(a, inject=False)),
         "stacked": replace(stacked, batch=64),
         "stacked, plain": stacked,
@@ -141,7 +145,9 @@ def as_reported(recipe: SudokuRecipe, steps: int, seed: int, lr: float = 3e-4) -
 
 
 def rate(arm: str) -> float:
-    return RATE.get(arm) or RATE[arm.partition(",")[0]]
+    """An ablation inherits the rate of the arm that it changes."""
+    changed = arm.partition(",")[0] + (", long" if arm.endswith("long") else "")
+    return RATE.get(arm) or RATE[changed]
 
 
 def damping(arm: str) -> float:
@@ -160,7 +166,7 @@ def train(arm: str, scale: str, seed: int) -> Run:
 
 
 def seeds_of(arm: str, scale: str, seed: int) -> tuple[int, ...]:
-    return seeds(scale, seed, MANY_SEEDS) if arm in WITH_MANY_SEEDS else seeds(scale, seed)
+    return seeds(scale, seed, MANY_SEEDS[arm]) if arm in MANY_SEEDS else seeds(scale, seed)
 
 
 def test(scale: str, K: int, loops: int | None = None, puzzles: PuzzleSet | None = None) -> Boards:
@@ -226,7 +232,8 @@ def job(arm: str, scale: str, seed: int) -> Job:
         "looped, long": [*curve, *doubled, *depths, *budgeted(scale), *headlines],
         "looped": [*curve, *deeper, *by_clues(scale), once],
         "looped, last loop": deeper,
-        "looped, mdlm": [test(scale, 8)],
+        "looped, last loop, long": doubled,
+        "looped, mdlm": [in_full(scale, 8)],
         "looped, easy": by_clues(scale),
         "classifier": direct,
         "classifier, all cells": direct,
@@ -237,7 +244,8 @@ def job(arm: str, scale: str, seed: int) -> Job:
     with_curve = ("stacked", "wide", "single", "stacked, long", "stacked, plain, long")
     more |= dict.fromkeys((*with_curve, "narrow, long"), curve)
     is_extra = seed not in seeds(scale, seed)  # one of the many, which no figure shows
-    tests = dict.fromkeys([main(arm, scale), *(doubled if is_extra else more.get(arm, []))])
+    own = more.get(arm, [])
+    tests = dict.fromkeys([main(arm, scale), *(t for t in own if t in doubled or not is_extra)])
     shown = arm in ("looped, long", "stacked, long") and seed == seeds(scale, seed)[0]
     return Job(train(arm, scale, seed), tuple(tests), weights=shown)
 
