@@ -28,9 +28,9 @@ RATE = {  # the winners
     "single": 8e-3,
     "classifier": 8e-3,
     "autoregressive": 8e-3,
-    "looped, long": 4e-3,
-    "stacked, long": 4e-3,
-    "stacked, plain, long": 4e-3,
+    "looped, long": 1e-3,
+    "stacked, long": 2e-3,
+    "stacked, plain, long": 2e-3,
     "narrow, long": 4e-3,
 }
 UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzles
