@@ -36,6 +36,8 @@ samples = 50  # evaluates: fresh puzzles decoded as the page is built
 full = False  # evaluates: decode 1,000 instead
 passes = 8  # evaluates: for those puzzles, and in the stepper (1 to 10,000)
 loops = 12  # evaluates: of the looped model, for those puzzles (1 to 512)
+width = 0  # retrains: one more looped model and stack, this wide, unless it is 0 (0 to 512)
+trained_loops = 0  # retrains: the same, with so many loops or blocks, unless it is 0 (0 to 64)
 
 # %% tags=["hide-input"]
 import matplotlib.pyplot as plt
@@ -58,7 +60,8 @@ from recdiff_core.tasks.sudoku.denoiser import digits, fill_in, solved_by
 page.begin(scale, full, seed, samples)
 page.require_limits("recursion", globals())
 decoding = FixedPasses(passes)
-results, seeds = gather(experiment.jobs(scale, seed)), experiment.seeds(scale, seed)
+results = gather(experiment.jobs(scale, seed, width, trained_loops))
+seeds = experiment.seeds(scale, seed)
 trained = by_seed(results, experiment.train, scale, seeds)
 recipes, PASSES = experiment.recipes(scale), experiment.PASSES
 R, MODEL, FULL = recipes["looped"].model.loops, "recipe.model", experiment.full_model(scale)
@@ -73,10 +76,16 @@ live = {
 example = beyond_singles(generate(100, seed + 1))[:1]
 
 
+def tested(name, test):
+    """The result of every seed that took this test. The closest comparisons have more seeds."""
+    jobs = [experiment.job(name, scale, each) for each in experiment.seeds_of(name, scale, seed)]
+    return [results[job.run] for job in jobs if test in job.evaluations]
+
+
 def accuracy(name, test=None):
     """(seeds,). By default at one cell a pass."""
     test = test or experiment.main(name, scale)
-    return np.array([run.outcomes(test)["solved"].mean() for run in trained(name)])
+    return np.array([run.outcomes(test)["solved"].mean() for run in tested(name, test)])
 
 
 def classical(method, test):
@@ -94,20 +103,29 @@ ARMS = {
     "stacked, plain": "plain stack",
     "stacked": "stack",
     "looped": "looped",
+    "narrow, long": "narrow stack, long training",
+    "stacked, plain, long": "plain stack, long training",
     "stacked, long": "stack, long training",
     "looped, long": "looped, long training",
+}
+on_main = {label: tested(name, main) for name, label in ARMS.items()}
+for name, job in experiment.reshaped(scale, seed, width, trained_loops).items():
+    shape = job.run.recipe.model
+    on_main[f"{ARMS[name]}, {shape.loops} deep and {shape.width} wide"] = [results[job.run]]
+main_outcomes = {  # (seeds, puzzles)
+    label: np.array([run.outcomes(main)["solved"] for run in runs])
+    for label, runs in on_main.items()
 }
 page.setting("R", R)
 page.setting("seeds", len(seeds))
 page.setting("size", main.size, ",")
 page.setting("size.curve", experiment.test(scale, 1).size, ",")
 page.recorded("singles", 1 - is_hard.mean(), ".1%")
-fig, ax = plt.subplots(figsize=(7, 2.9))
-sizes = [trained(name)[0].record["parameters"] for name in ARMS]
+fig, ax = plt.subplots(figsize=(7, 0.8 + 0.3 * len(on_main)))
 labels = [
-    f"{label} ({size / 1000:,.0f}k)" for label, size in zip(ARMS.values(), sizes, strict=True)
+    f"{label} ({runs[0].record['parameters'] / 1000:,.0f}k)" for label, runs in on_main.items()
 ]
-figures.seeds(ax, labels, [accuracy(name) for name in ARMS])
+figures.seeds(ax, labels, [outcomes.mean(1) for outcomes in main_outcomes.values()])
 ax.axvline(1 - is_hard.mean(), color=figures.GREY, linestyle="--")
 ax.text(1 - is_hard.mean(), -0.6, "singles, with no learning", ha="center", color=figures.GREY)
 ax.set(xlim=(0, 1), xlabel="boards solved")
@@ -120,9 +138,10 @@ page.says(
 )
 page.figure(
     fig,
-    "{{level}} Parameters are in brackets, and the top five rows have short training. Dots are"
+    "{{level}} Parameters are in brackets. Training is short unless a row says otherwise. Dots are"
     " seeds, and ticks their means.",
-    "A row of dots for each of seven models. The two with long training lie together on the right.",
+    "A row of dots for each model. With long training, the looped model and the stack lie together"
+    " on the right.",
     name="models",
 )
 
@@ -152,14 +171,17 @@ looped one solved {{live.looped}}, and the stack {{live.stacked}}.
 ## The models
 
 The *looped* model is that of [the first chapter](method.ipynb). It has one transformer block, adds
-its input again at every loop, and has a loss at every loop. We compare it with four others:
+its input again at every loop, and has a loss at every loop. We compare it with five others:
 
 - The *stack* has a different block in place of each loop, and differs in nothing else.
 - The *plain stack* is an ordinary transformer, as in the study. It reads its input once, and has
   one loss at the end.
 - The *shallow and wide* model is a stack with twice the width and a quarter of the depth.
-- *One block, once* is the looped model with a single loop. It is the only one that costs much less
-  to run.
+- The *narrow stack* has the stack's depth, and is narrowed until it has about as few parameters as
+  the looped model.
+- *One block, once* is the looped model with a single loop.
+
+The last two cost much less to train and to run. The others cost about the same.
 
 All train on the `full` objective, which adds a loss on the bare puzzle to the usual one. To learn
 anything on two cores, we depart from the study as {{table.setting}} lists. One change needs
@@ -194,17 +216,26 @@ page.table(
     "Our setting, beside the study's.",
     name="setting",
 )
-best = {name: best_rate(jobs) for name, jobs in experiment.search().items()}
+
+
+def unsolved(job, result):
+    return 1 - result.outcomes(job.evaluations[0])["solved"].mean()
+
+
+best = {name: best_rate(jobs, unsolved) for name, jobs in experiment.search().items()}
 page.best_rates(best, experiment.RATE)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ## Looped against stacked
 
-Each model is trained with {{seeds}} seeds, and tested on the same {{size}} puzzles. The function
-`compare` gives the difference between two *arms*, or settings, with a 95% interval. It refuses if
-they differ in anything but the factor that we name. (`UNMATCHED` is empty, unless you run the
-study's own settings.) {{table.models}} has every arm.
+Each model gets {{rates}} learning rate that a search finds. The search trains for the full length,
+and doubles or halves the rate until neither solves more validation puzzles. Only then is the model
+tested, on {{size}} puzzles that played no part in any choice.
+
+The function `compare` gives the difference between two *arms*, or settings, with a 95% interval. It
+refuses if they differ in anything but the factor that we name. (`UNMATCHED` is empty, unless you
+run the study's own settings.) {{table.models}} has every arm.
 """)
 
 
@@ -214,8 +245,8 @@ def solved(name, test=None):
 
     For a model of your own, `evaluate(model, test)["solved"]` gives one seed's row.
     """
-    searched = tuple(lr * experiment.damping(name) for lr in experiment.RATES)
-    return arm(trained(name), test or experiment.main(name, scale), "solved", searched)
+    test = test or experiment.main(name, scale)
+    return arm(tested(name, test), test, "solved", searched=experiment.RATES)
 
 
 short = compare(solved("looped"), solved("stacked"), "recipe.model", despite=UNMATCHED)
@@ -226,27 +257,51 @@ PLAIN, DEEP = [MODEL, "recipe.deep_supervision"], FULL.replace("looped", "stacke
 over_plain = compare(solved("looped"), solved("stacked, plain"), PLAIN, UNMATCHED)
 stack_over_plain = compare(solved("stacked"), solved("stacked, plain"), PLAIN, UNMATCHED)
 deep_over_wide = compare(solved(DEEP), solved("wide"), MODEL, UNMATCHED)
+over_narrow = compare(solved("looped, long"), solved("narrow, long"), MODEL, UNMATCHED)
+long_over_plain = compare(solved("looped, long"), solved("stacked, plain, long"), PLAIN, UNMATCHED)
+as_in_study = compare(  # its looped model has twice the loops of training, which a stack cannot
+    solved("looped, long", experiment.in_full(scale, PASSES[-1], 2)),
+    solved("stacked, plain, long"),
+    [*PLAIN, "evaluation.loops"],
+    UNMATCHED,
+)
 with_renamings = accuracy("looped, long", experiment.best(scale))
 
 # %% tags=["remove-input"]
 key = {name: name.replace(", ", "-").replace(" ", "-") for name in recipes}
 shown = {}
 for name in recipes:
-    record, outcomes = trained(name)[0].record, solved(name).outcomes
+    by_each = accuracy(name)
+    least = page.recorded(f"{key[name]}.least", by_each.min(), ".1%")
+    most = page.recorded(f"{key[name]}.most", by_each.max(), ".1%")
     shown[name] = {
-        "parameters": page.recorded(f"{key[name]}.parameters", record["parameters"]),
-        "flops": page.recorded(f"{key[name]}.flops", record["cost"]["flops"] / 1e12, ",.0f"),
-        "seeds": page.recorded(f"{key[name]}.seeds", outcomes.mean(1), ".1%"),
-        "solved": page.recorded(f"{key[name]}.solved", outcomes.mean(), ".1%"),
-        "hard": page.recorded(f"{key[name]}.hard", outcomes[:, is_hard].mean(), ".0%"),
+        "seeds": len(by_each),
+        "solved": page.recorded(f"{key[name]}.solved", by_each.mean(), ".1%"),
+        "range": f"{least} to {most}",
     }
-columns = ("parameters", "flops", "seeds", "hard")
-page.setting("size.hard", is_hard.sum())
+for name in ("looped", "stacked"):
+    page.recorded(f"{name}.parameters", trained(name)[0].record["parameters"])
+
+rows = []
+for label, runs in on_main.items():
+    row, outcomes = label.replace(",", "").replace(" ", "-"), main_outcomes[label]
+    flops = runs[0].record["cost"]["flops"]
+    rows.append(
+        (
+            label,
+            page.recorded(f"row.{row}.flops", flops / 1e12, ",.0f"),
+            f"{runs[0].run.lr:g}",
+            len(runs),
+            page.recorded(f"row.{row}.solved", outcomes.mean(), ".1%"),
+            page.recorded(f"row.{row}.hard", outcomes[:, is_hard].mean(), ".0%"),
+        )
+    )
+page.setting("size.hard", is_hard.sum(), ",")
 page.table(
-    ("Model", "Parameters", "Training TFLOP", "Solved, by seed", "Beyond singles"),
-    [(label, *(shown[name][column] for column in columns)) for name, label in ARMS.items()],
-    "Boards solved of {{size}}, at one cell a pass. The last column is the mean on the"
-    " {{size.hard}} of them that singles cannot finish.",
+    ("Model", "Training TFLOP", "Rate", "Seeds", "Solved", "Beyond singles"),
+    rows,
+    "Boards solved of {{size}}, at one cell a pass. The last column is for the {{size.hard}} of"
+    " them that singles cannot finish.",
     name="models",
 )
 page.recorded("best", with_renamings, ".1%")
@@ -263,20 +318,20 @@ page.verdict(
 )
 page.verdict(
     "sharing-short",
-    evidence.gain(short, 0.107),
-    "After short training, sharing the weights makes a better Sudoku model",
-    f"By {page.quoted('short.reported', '10.7')} points, against a plain stack.",
-    f"By {evidence.gap('looped.over.stacked', short)} against the stack, and"
-    f" {evidence.gap('looped.over.stacked-plain', over_plain)} against the plain one."
-    " But the test puzzles influenced our learning rates.",
+    evidence.gain(over_plain, 0.107),
+    "After short training, a looped Sudoku model beats a plain stack",
+    f"By {page.quoted('short.reported', '10.7')} points.",
+    f"By {evidence.gap('looped.over.stacked-plain', over_plain)}. Against a stack that differs only"
+    f" in not sharing its weights, the lead is {evidence.gap('looped.over.stacked', short)}.",
 )
 page.verdict(
     "sharing-long",
-    "not tested",
+    evidence.gain(as_in_study, 0.052),
     "After long training, a looped Sudoku model beats a plain stack",
     f"By {page.quoted('long.reported', '5.2')} points, at twice the trained loops.",
-    "We trained no plain stack this long. Against our stack, and at the trained loops, the"
-    f" lead is {long_gap}.",
+    f"By {evidence.gap('looped-long.twice.over.stacked-plain-long', as_in_study)} at twice the"
+    " trained loops. At the trained loops, where they cost the same to run, the lead is"
+    f" {evidence.gap('looped-long.over.stacked-plain-long', long_over_plain)}.",
 )
 page.verdict(
     "depth",
@@ -288,23 +343,21 @@ page.verdict(
     f" blocks against {recipes['wide'].model.loops}.",
 )
 page.setting("helped", evidence.gap("stacked.over.stacked-plain", stack_over_plain))
+page.setting("narrow", evidence.gap("looped-long.over.narrow-long", over_narrow))
 page.concludes(
     "sharing",
-    short.low > 0 and -0.05 < long.low < 0 < long.high,
-    "So after long training the looped model is as good as the stack, and no better. We have not"
-    " tested whether a smaller stack would do as well.",
+    -0.05 < long.low < 0 < long.high,
+    "So after long training the looped model is as good as the stack, and no better.",
 )
+page.concludes("needs", over_narrow.low > 0, "A stack of this depth does need its parameters.")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{sharing}}
+{{sharing}} {{needs}} The looped model leads the narrow one by {{narrow}}, with the same steps and
+several times the FLOPs.
 
-The lead after short training is less sure than its interval suggests. We lowered every arm's
-learning rate after seeing the looped model's test accuracy, and that change raised its accuracy by
-more than its lead.
-
-A lead over a *plain* stack need not come from sharing at all. Adding the input again and taking a
-loss at every block are worth {{helped}} to a stack that shares nothing.
+A lead over a *plain* stack need not come from sharing at all. After short training, adding the
+input again and taking a loss at every block are worth {{helped}} to a stack that shares nothing.
 
 ## Fewer passes
 
@@ -330,6 +383,8 @@ STYLES = {  # a colour for each architecture; dashes for short training
     "wide": {"marker": "v", "color": figures.GREEN, "linestyle": "--"},
     "stacked": {"marker": "^", "color": figures.ORANGE, "linestyle": "--"},
     "looped": {"marker": "d", "color": figures.BLUE, "linestyle": "--"},
+    "narrow, long": {"marker": "+", "color": figures.GREY},
+    "stacked, plain, long": {"marker": "p", "color": figures.RED},
     "stacked, long": {"marker": "s", "color": figures.ORANGE},
     "looped, long": {"marker": "o", "color": figures.BLUE},
 }
@@ -354,7 +409,7 @@ page.figure(
     fig,
     "{{fewer}} The right panel has the same points against their cost. Small dots are seeds. Points"
     " at 32 passes or fewer have {{size.curve}} puzzles.",
-    "Boards solved against passes, and against inference FLOPs, for six models.",
+    "Boards solved against passes, and against inference FLOPs, for eight models.",
     name="passes",
 )
 
@@ -371,18 +426,23 @@ has a model with a loss at the last loop only.
 
 
 def at_depth(name, depth):
-    return solved(name, experiment.test(scale, 8, experiment.loops(scale, depth)))
+    """(seeds,): the share solved in 8 passes, with `depth` times the loops of training."""
+    test = experiment.at_depth(scale, depth)
+    size = experiment.test(scale, 8).size  # two depths have more puzzles, for the verdicts
+    return np.array([run.outcomes(test)["solved"][:size].mean() for run in trained(name)])
 
 
-DEPTHS = {"looped, long": experiment.DEPTHS, "looped": (1, 2, 4), "looped, last loop": (1, 2, 4)}
+def gain_from_twice(name):
+    once, twice = (solved(name, experiment.at_depth(scale, depth)) for depth in (1, 2))
+    return compare(twice, once, "evaluation.loops", paired=True)
+
+
+LAST_LOOP, LAST_LOOP_LONG = "looped, last loop", "looped, last loop, long"
+DEPTHS = {"looped, long": experiment.DEPTHS, "looped": (1, 2, 4), LAST_LOOP: (1, 2, 4)}
 by_depth = {
-    name: {depth: at_depth(name, depth).outcomes.mean(1) for depth in depths}
-    for name, depths in DEPTHS.items()
+    name: {depth: at_depth(name, depth) for depth in depths} for name, depths in DEPTHS.items()
 }
-twice = {
-    name: compare(at_depth(name, 2), at_depth(name, 1), "evaluation.loops", paired=True)
-    for name in DEPTHS
-}
+twice = {name: gain_from_twice(name) for name in (*DEPTHS, LAST_LOOP_LONG)}
 
 # %% tags=["remove-input"]
 fig, ax = plt.subplots(figsize=(7, 2.8))
@@ -398,7 +458,8 @@ figures.legend(fig, ax)
 page.figure(
     fig,
     "Accuracy levels off near the loops of training, which the grey line marks. Each line is one"
-    " seed, decoded in 8 passes. Dashed and dotted lines have short training.",
+    " of the first {{seeds}} seeds, on {{size.curve}} puzzles in 8 passes. Dashed and dotted lines"
+    " have short training.",
     "Boards solved against loops at inference, with a line for each seed of three models.",
     name="loops",
 )
@@ -409,15 +470,17 @@ page.verdict(
     "A looped Sudoku model gains from twice the loops of its training",
     f"From {page.quoted('twice.reported', '98.3% to 99.4%')}. At four times, one seed of two falls"
     f" to {page.quoted('four.reported', '39.7%')}.",
-    f"After long training, twice the loops are worth {worth['looped, long']} in 8 passes.",
+    f"After long training, twice the loops are worth {worth['looped, long']}, over"
+    f" {shown['looped, long']['seeds']} seeds and {{{{size}}}} puzzles in 8 passes. After short"
+    f" training they are worth {worth['looped']}.",
 )
 page.verdict(
     "iterable",
-    evidence.no_gain(twice["looped, last loop"], 0.011),
+    evidence.no_gain(twice[LAST_LOOP_LONG], 0.011),
     "More loops help only a model that was trained with a loss at every loop",
     "Given as the reason for that gain, with no test.",
-    f"After short training, twice the loops are worth {worth['looped, last loop']} with a loss at"
-    f" the last loop only, and {worth['looped']} with a loss at every loop.",
+    f"With a loss at the last loop only, twice the loops are worth {worth[LAST_LOOP_LONG]} after"
+    f" long training, and {worth[LAST_LOOP]} after short.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -454,42 +517,56 @@ page.prose("""
 
 ### Which parts of the recipe matter?
 
-Each row of {{table.ablations}} changes one thing in the looped model, after short training. The
-objective `full` calls the model twice a step. So the usual objective, `mdlm`, gets twice the batch,
-which makes their compute equal.
+Each row of {{table.ablations}} changes one thing in the looped model. The model without injection
+has its own search for a rate, since [that can decide the comparison](injection.ipynb). The others
+keep the looped model's. The objective `full` calls the model twice a step. So the usual objective,
+`mdlm`, gets twice the batch, which makes their compute equal.
 """)
 
 # %% tags=["hide-input"]
 OBJECTIVE = ["recipe.objective"] if scale == "paper" else ["recipe.objective", "recipe.batch"]
-LAST_LOOP, MDLM, POSITIONED = "looped, last loop", "looped, mdlm", "looped, other positions"
-FACTORS = {LAST_LOOP: "recipe.deep_supervision", MDLM: OBJECTIVE, POSITIONED: "recipe.positions"}
-lost = {
-    name: compare(solved(FULL), solved(name), factor, UNMATCHED) for name, factor in FACTORS.items()
+MDLM, POSITIONED, UNINJECTED = "looped, mdlm", "looped, other positions", "looped, no injection"
+SUPERVISION = "recipe.deep_supervision"
+lost = {  # paired where the arms start from the same weights, and have the same seeds
+    LAST_LOOP: compare(solved(FULL), solved(LAST_LOOP), SUPERVISION, UNMATCHED, paired=True),
+    MDLM: compare(solved(FULL), solved(MDLM), OBJECTIVE, UNMATCHED, paired=True),
+    UNINJECTED: compare(solved(FULL), solved(UNINJECTED), MODEL, UNMATCHED),
+    POSITIONED: compare(solved(FULL), solved(POSITIONED), "recipe.positions", UNMATCHED),
 }
-eight = experiment.test(scale, 8)
-lost_in_8_passes = compare(solved(FULL, eight), solved(MDLM, eight), OBJECTIVE, UNMATCHED)
-costliest = max(lost, key=lambda name: lost[name].difference)
+lost_long = compare(solved("looped, long"), solved(LAST_LOOP_LONG), SUPERVISION, paired=True)
+eight = experiment.at_depth(scale, 1)
+lost_in_8_passes = compare(
+    solved(FULL, eight), solved(MDLM, eight), OBJECTIVE, UNMATCHED, paired=True
+)
 
 # %% tags=["remove-input"]
 gaps = {name: evidence.gap(f"{key[FULL]}.over.{key[name]}", found) for name, found in lost.items()}
-labels = {
-    LAST_LOOP: "loss at the last loop only",
-    MDLM: "objective mdlm",
-    POSITIONED: f"positions: {POSITIONS[recipes[POSITIONED].positions]}",
-}
-rows = [(label, shown[name]["seeds"], gaps[name]) for name, label in labels.items()]
+gaps[LAST_LOOP_LONG] = evidence.gap("looped-long.over.looped-last-loop-long", lost_long)
+rows = [
+    (FULL, "short training"),
+    (LAST_LOOP, "– loss at the last loop only"),
+    (MDLM, "– objective mdlm"),
+    (UNINJECTED, "– no injection"),
+    (POSITIONED, f"– positions: {POSITIONS[recipes[POSITIONED].positions]}"),
+    ("looped, long", "long training"),
+    (LAST_LOOP_LONG, "– loss at the last loop only"),
+]
 page.table(
-    ("Looped model", "Solved, by seed", "Points lost"),
-    [("unchanged", shown[FULL]["seeds"], ""), *rows],
+    ("Looped model", "Seeds", "Solved, worst to best seed", "Points lost"),
+    [
+        (label, shown[name]["seeds"], shown[name]["range"], gaps.get(name, ""))
+        for name, label in rows
+    ],
     "What the looped model loses when one part of its recipe is changed.",
     name="ablations",
 )
 page.verdict(
     "deep-supervision",
-    evidence.gain(lost[LAST_LOOP], 0.0195),
+    evidence.gain(lost_long, 0.0195),
     "On Sudoku, a loss at every loop beats one at the last",
     f"By {page.quoted('supervision.reported', '1.95')} points.",
-    f"It is worth {gaps[LAST_LOOP]}.",
+    f"After long training it is worth {gaps[LAST_LOOP_LONG]}. We tried short training first, where"
+    f" the seeds lie too far apart to tell: {gaps[LAST_LOOP]}.",
 )
 page.verdict(
     "objective",
@@ -500,15 +577,20 @@ page.verdict(
     f" {evidence.gap(f'{key[FULL]}.over.looped-mdlm.8', lost_in_8_passes)}.",
 )
 page.concludes(
+    "injection",
+    lost[UNINJECTED].low > 0,
+    "With so little training, a looped model needs its input at every loop.",
+)
+page.concludes(
     "positions",
-    costliest == POSITIONED and lost[POSITIONED].low > 0 and recipes[FULL].positions == "units",
-    "One embedding for each cell, as in the study, costs the most. With so little training, a model"
-    " needs to be told which cells share a row, a column or a box.",
+    lost[POSITIONED].low > 0 and recipes[FULL].positions == "units",
+    "It also needs to be told which cells share a row, a column or a box. One embedding for each"
+    " cell, as in the study, does not tell it that.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{positions}}
+{{injection}} {{positions}}
 
 ### Which puzzles does it fail?
 
@@ -538,7 +620,7 @@ page.figure(
     fig,
     "What is hard by hand is hard for the models. The number of puzzles is in brackets, and small"
     " dots are seeds.",
-    "Boards solved against five grades of difficulty, for six models.",
+    "Boards solved against five grades of difficulty, for eight models.",
     name="grades",
 )
 
@@ -595,9 +677,9 @@ for name in LEARNERS:
     shown[name]["easy"] = page.recorded(f"{key[name]}.easy", on_easy[name], ".0%")
 for name, share in in_one_pass.items():
     shown[name]["once"] = page.recorded(f"{key[name]}.once", share, ".0%")
-columns = ("loss", "seeds", "once", "easy")
+columns = ("loss", "solved", "once", "easy")
 page.table(
-    ("Model", "Training loss", "Minimal, by seed", "Minimal, one pass", "Easy"),
+    ("Model", "Training loss", "Minimal", "Minimal, one pass", "Easy"),
     [(label, *(shown[name].get(c, "–") for c in columns)) for name, label in LEARNERS.items()],
     "The training loss does not rank the models, since each averages it over different cells. Easy"
     " puzzles are like the standard benchmark's. They get one pass, except that the autoregressive"
@@ -755,14 +837,15 @@ page.figure(
 # ### Claims that we leave open
 
 # %% tags=["remove-input"]
-page.recorded("long.once", accuracy("looped, long", experiment.test(scale, 1)), ".0%")
+once = experiment.one_pass(scale)
+page.recorded("long.once", accuracy("looped, long", once), ".0%")
 page.verdict(
     "one-pass",
     "not tested",
     "A looped model solves nearly every minimal puzzle in one pass",
     f"{page.quoted('once.reported', '97.35%')}, with 64 loops.",
-    "That figure belongs to a budget far beyond ours. Our long-trained seeds solve {{long.once}} in"
-    " one pass of {{R}} loops, which does not say what the study's budget would give.",
+    f"Our long-trained seeds solve {{{{long.once}}}} in one pass of {once.loops} loops. But they"
+    " have about a thousandth of the study's training, so that says little about its model.",
 )
 page.verdict(
     "flat",
@@ -779,13 +862,11 @@ page.prose("""
 
 - Our long training is about a thousandth of the study's FLOPs. An effect at this scale need not
   hold at theirs.
-- We trained no narrow stack of the looped model's size, so we do not show that a stack needs all of
-  its parameters.
-- The test puzzles influenced the learning rates. Each architecture started from {{rates}} of the
-  same four, by training loss on a brief run. When the looped model's seeds disagreed on the test
-  puzzles, we halved every arm's rate and weight decay. Long runs take a quarter of the rate.
-- We chose the rest of the setting by trying the looped model, which may favour it. Variants inherit
-  its rate, and [a rate can decide a comparison](injection.ipynb).
+- The narrow stack has the looped model's steps, and so fewer FLOPs. We did not train it for longer.
+- Short arms choose their rate with three seeds, and long ones with one. A first search gave short
+  arms one seed too, and chose a rate that was too high for the others. We saw that on test puzzles,
+  so we searched again and drew new ones.
+- We chose the rest of the setting by trying the looped model, which may favour it.
 - The classifier has no dropout, and a small part of Yang et al.'s training. We test the study's
   explanation, and not their published figure.
 - We know R-MDM from its abstract and at second hand, and claim nothing on its benchmark.
@@ -794,7 +875,7 @@ page.prose("""
 
 ```bash
 recdiff run recursion -p loops 24 -p passes 4
-recdiff run recursion -p passes 61 -p seed 2
+recdiff run recursion -p width 32 -p trained_loops 6
 recdiff run recursion -p scale quick
 ```
 """)

@@ -23,7 +23,7 @@ RATE = {  # the winners
     "stacked": 8e-3,
     "stacked, plain": 4e-3,
     "narrow": 4e-3,
-    "looped, no injection": 4e-3,
+    "looped, no injection": 2e-3,
     "wide": 4e-3,
     "single": 8e-3,
     "classifier": 8e-3,
@@ -191,6 +191,11 @@ def loops(scale: str, depth: float) -> int | None:
     return None if depth == 1 else round(depth * recipes(scale)["looped"].model.loops)
 
 
+def at_depth(scale: str, depth: float) -> Boards:
+    """In 8 passes, with `depth` times the loops of training. Verdicts rest on depths 1 and 2."""
+    return in_full(scale, 8, depth) if depth in (1, 2) else test(scale, 8, loops(scale, depth))
+
+
 def best(scale: str) -> Boards:
     """The report's 3,904 loops a puzzle. It doubles the loops of a pass; we rename the digits."""
     most = test(scale, PASSES[-1])
@@ -222,18 +227,18 @@ def easy(arm: str, scale: str) -> Boards:
 
 def job(arm: str, scale: str, seed: int) -> Job:
     curve = [test(scale, K) for K in PASSES]
-    doubled = [in_full(scale, 8, depth) for depth in (1, 2)]
-    deeper = [*doubled, test(scale, 8, loops(scale, 4))]
-    depths = [test(scale, 8, loops(scale, depth)) for depth in DEPTHS if depth not in (1, 2)]
+    doubled = [at_depth(scale, depth) for depth in (1, 2)]
+    deeper = [*doubled, at_depth(scale, 4)]
+    depths = [at_depth(scale, depth) for depth in DEPTHS]
     headlines = [best(scale), one_pass(scale), in_full(scale, PASSES[-1], 2)]
     once = easy(arm, scale)
     direct = [once, test(scale, 1)]
     more = {
-        "looped, long": [*curve, *doubled, *depths, *budgeted(scale), *headlines],
+        "looped, long": [*curve, *depths, *budgeted(scale), *headlines],
         "looped": [*curve, *deeper, *by_clues(scale), once],
         "looped, last loop": deeper,
         "looped, last loop, long": doubled,
-        "looped, mdlm": [in_full(scale, 8)],
+        "looped, mdlm": [at_depth(scale, 1)],
         "looped, easy": by_clues(scale),
         "classifier": direct,
         "classifier, all cells": direct,
@@ -275,9 +280,24 @@ def search() -> dict[str, list[Job]]:
     return found
 
 
-def jobs(scale: str = "book", seed: int = 0) -> list[Job]:
+def reshaped(scale: str, seed: int, width: int, trained_loops: int) -> dict[str, Job]:
+    """The looped model and the stack in a reader's shape, if there is one. A 0 changes nothing."""
+    if not (width or trained_loops):
+        return {}
+    found = {}
+    for arm in ("looped", "stacked"):
+        run = train(arm, scale, seeds(scale, seed)[0])
+        recipe = recipes(scale)[arm]
+        own = recipe.model
+        model = replace(own, width=width or own.width, loops=trained_loops or own.loops)
+        found[arm] = Job(replace(run, recipe=replace(recipe, model=model)), (main(arm, scale),))
+    return found
+
+
+def jobs(scale: str = "book", seed: int = 0, width: int = 0, trained_loops: int = 0) -> list[Job]:
     """`seed` retrains at the scales `quick` and `paper`; the book's seeds are fixed."""
     found = [job for row in search().values() for job in row] if scale == "book" else []
+    found += reshaped(scale, seed, width, trained_loops).values()
     for arm in recipes(scale):
         found += [job(arm, scale, each) for each in seeds_of(arm, scale, seed)]
     return found
