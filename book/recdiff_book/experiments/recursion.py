@@ -25,7 +25,7 @@ RATE = {  # the winners
     "narrow": 4e-3,
     "looped, no injection": 2e-3,
     "wide": 4e-3,
-    "single": 8e-3,
+    "single": 4e-3,
     "classifier": 8e-3,
     "autoregressive": 8e-3,
     "looped, long": 1e-3,
