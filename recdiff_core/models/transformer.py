@@ -35,7 +35,8 @@ class Architecture:
     def __post_init__(self) -> None:
         require_known("encoding", self.encoding, ENCODINGS)
         require(min(self.width, self.heads, self.layers, self.loops) >= 1, f"too small: {self}")
-        require(self.width % self.heads == 0, f"{self.heads} heads do not divide {self.width}")
+        uneven = f"{self.heads} heads do not divide a width of {self.width}"
+        require(self.width % self.heads == 0, uneven)
         odd = self.width // self.heads % 2
         require(self.encoding == "learned" or not odd, f"{self.encoding} heads need an even width")
 

@@ -122,3 +122,24 @@ def test_the_reports_sudoku_models_take_a_few_steps(arm):
     assert (run.recipe.batch, run.steps) == (256, 150_000 if arm == "wide" else 120_000)
     brief = replace(run, recipe=replace(run.recipe, batch=1, count=8), steps=2, validations=0)
     assert all(math.isfinite(loss) for _, loss in fit(brief)[1].loss)
+
+
+@pytest.mark.parametrize(
+    ("knobs", "width", "depth"),
+    [
+        ({"width": 32}, 32, 12),
+        ({"trained_loops": 5}, 64, 5),
+        ({"width": 16, "trained_loops": 2}, 16, 2),
+    ],
+)
+def test_a_readers_shape_adds_a_looped_model_and_a_stack(knobs, width, depth):
+    usual = recursion.jobs("quick")
+    looped, stacked = (job.run for job in recursion.jobs("quick", **knobs) if job not in usual)
+    for run in (looped, stacked):
+        assert (run.recipe.model.width, run.recipe.model.loops) == (width, depth)
+    assert looped.recipe.model.shared and not stacked.recipe.model.shared
+
+
+def test_a_width_that_the_heads_cannot_share_is_refused_before_training():
+    with pytest.raises(ValueError, match="width"):
+        recursion.jobs("quick", width=30)
