@@ -31,7 +31,7 @@ RATE = {  # the winners
     "looped, long": 1e-3,
     "stacked, long": 2e-3,
     "stacked, plain, long": 2e-3,
-    "narrow, long": 4e-3,
+    "narrow, long": 2e-3,
 }
 UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzles
 
