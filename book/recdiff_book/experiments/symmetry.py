@@ -89,7 +89,7 @@ def validation(scale: str) -> list[Solves]:
 
 
 def brief(scale: str, how: str = "revisable", source: str = "minimal") -> Solves:
-    """At the recursion chapter's budget, on its puzzles or on the first of a harder set."""
+    """At the recursion chapter's budget, on minimal puzzles or on the first of a harder set."""
     split = "validation" if source in TIERS else "test"
     size = {"minimal": 500, "forum-hardest": TESTS["forum-hardest"]}.get(source, 100)
     share = at_scale(BY_SCALE, scale).brief_share
