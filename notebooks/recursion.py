@@ -734,8 +734,8 @@ page.concludes(
 # %% jupyter={"source_hidden": true}
 page.prose("""
 {{classifier.works}} Decoded one cell a pass, it differs from diffusion by {{direct}}. Injection is
-worth {{injected}} to it. In a single pass, which is how Yang et al. use it, neither solves minimal
-puzzles at our scale.
+worth {{injected}} to it, at a rate that was chosen with injection. In a single pass, which is how
+Yang et al. use it, neither solves many minimal puzzles at our scale.
 
 ### Letting the model choose its passes
 
@@ -862,7 +862,9 @@ page.prose("""
 
 - Our long training is about a thousandth of the study's FLOPs. An effect at this scale need not
   hold at theirs.
-- The narrow stack has the looped model's steps, and so fewer FLOPs. We did not train it for longer.
+- The narrow stack has the looped model's steps, and so fewer FLOPs. We did not train it for longer,
+  or try another shape of that size. After short training it solves {{narrow.solved}}, too little to
+  compare.
 - Short arms choose their rate with three seeds, and long ones with one. A first search gave short
   arms one seed too, and chose a rate that was too high for the others. We saw that on test puzzles,
   so we searched again and drew new ones.

@@ -24,7 +24,7 @@ RATE = {  # the winners
     "stacked, plain": 4e-3,
     "narrow": 4e-3,
     "looped, no injection": 2e-3,
-    "wide": 4e-3,
+    "wide": 8e-3,
     "single": 4e-3,
     "classifier": 16e-3,
     "autoregressive": 4e-3,
