@@ -556,7 +556,8 @@ page.prose("""
 ## Limits
 
 - The boards and the depth are far smaller than the study's, whose models train with 32 loops. Over
-  so many, both reminders may matter more.
+  so many, both reminders may matter more. [On 9×9 boards](recursion.ipynb) we test only injection,
+  and only after short training.
 - We know R-MDM's step embedding at second hand. Ours is one vector for each loop.
 - The single seed's choice is {{rates}} of five rates from {{searched}}, by training loss. The arm
   with the larger batch had no search, and keeps the rate for injection.

@@ -25,8 +25,8 @@ runs for longer. That is the central claim of R-MDM {cite:p}`rmdm2026`, and of t
 At our scale it holds. A looped model of {{looped.parameters}} parameters solves
 {{looped-long.solved}} of *minimal* puzzles, in which no clue can be spared. A stack of
 {{stacked.parameters}} parameters, which costs the same to train and to run, solves
-{{stacked-long.solved}} ({{figure.models}}). The looped model also seems to learn sooner, and it
-needs fewer passes.
+{{stacked-long.solved}} ({{figure.models}}). That is with one cell committed in each *pass* of the
+model. In four passes, the looped model leads by {{early}}.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -149,7 +149,7 @@ page.figure(
 page.prose("""
 *Singles*, the [two pencil-and-paper rules](saturation.ipynb) that fill a forced cell, solve
 {{singles}} of these puzzles, and a backtracking search solves {{search}}. Unless we say otherwise,
-a model commits one cell in each pass.
+a model commits one cell in each pass, the one of which it is surest.
 
 Step through the loops and passes of the two long-trained models, on a puzzle that singles cannot
 finish.
@@ -258,6 +258,7 @@ over_plain = compare(solved("looped"), solved("stacked, plain"), PLAIN, UNMATCHE
 stack_over_plain = compare(solved("stacked"), solved("stacked, plain"), PLAIN, UNMATCHED)
 deep_over_wide = compare(solved(DEEP), solved("wide"), MODEL, UNMATCHED)
 over_narrow = compare(solved("looped, long"), solved("narrow, long"), MODEL, UNMATCHED)
+at_equal_cost = compare(solved("looped"), solved("narrow, long"), [MODEL, "steps"], UNMATCHED)
 long_over_plain = compare(solved("looped, long"), solved("stacked, plain, long"), PLAIN, UNMATCHED)
 as_in_study = compare(  # its looped model has twice the loops of training, which a stack cannot
     solved("looped, long", experiment.in_full(scale, PASSES[-1], 2)),
@@ -265,7 +266,6 @@ as_in_study = compare(  # its looped model has twice the loops of training, whic
     [*PLAIN, "evaluation.loops"],
     UNMATCHED,
 )
-with_renamings = accuracy("looped, long", experiment.best(scale))
 
 # %% tags=["remove-input"]
 key = {name: name.replace(", ", "-").replace(" ", "-") for name in recipes}
@@ -304,7 +304,6 @@ page.table(
     " them that singles cannot finish.",
     name="models",
 )
-page.recorded("best", with_renamings, ".1%")
 
 long_gap = evidence.gap("looped-long.over.stacked-long", long)
 page.verdict(
@@ -343,18 +342,20 @@ page.verdict(
     f" blocks against {recipes['wide'].model.loops}.",
 )
 page.setting("helped", evidence.gap("stacked.over.stacked-plain", stack_over_plain))
-page.setting("narrow", evidence.gap("looped-long.over.narrow-long", over_narrow))
+page.setting("over.narrow", evidence.gap("looped-long.over.narrow-long", over_narrow))
+page.setting("over.narrow.equal", evidence.gap("looped.over.narrow-long", at_equal_cost))
 page.concludes(
     "sharing",
     -0.05 < long.low < 0 < long.high,
-    "So after long training the looped model is as good as the stack, and no better.",
+    "So after long training we cannot tell the looped model from the stack.",
 )
-page.concludes("needs", over_narrow.low > 0, "A stack of this depth does need its parameters.")
+page.concludes("needs", over_narrow.low > 0, "A stack as small as the looped model falls behind.")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{sharing}} {{needs}} The looped model leads the narrow one by {{narrow}}, with the same steps and
-several times the FLOPs.
+{{sharing}} {{needs}} With the same steps, the looped model leads the narrow stack by
+{{over.narrow}}. But its steps cost several times as much. Its short training costs about what the
+narrow stack's long one does, and then the lead is {{over.narrow.equal}}.
 
 A lead over a *plain* stack need not come from sharing at all. After short training, adding the
 input again and taking a loss at every block are worth {{helped}} to a stack that shares nothing.
@@ -362,13 +363,19 @@ input again and taking a loss at every block are worth {{helped}} to a stack tha
 ## Fewer passes
 
 One cell a pass is slow, and the point of diffusion is to commit many at once. {{figure.passes}}
-gives the same models fewer passes. In four, the looped model leads the stack by {{early}}.
+gives the long-trained models fewer passes.
 """)
 
 # %% tags=["hide-input"]
 curves = [experiment.test(scale, K) for K in PASSES]
 four = experiment.test(scale, 4)
 early = compare(solved("looped, long", four), solved("stacked, long", four), MODEL, UNMATCHED)
+
+
+def on_shared_puzzles(name, tests, column="solved"):
+    """(tests, seeds): the mean of each of the first seeds, on the puzzles that all tests have."""
+    size, runs = experiment.test(scale, 1).size, trained(name)
+    return np.array([[run.outcomes(test)[column][:size].mean() for run in runs] for test in tests])
 
 
 def inference_gflop(name, test):
@@ -378,38 +385,34 @@ def inference_gflop(name, test):
 
 
 # %% tags=["remove-input"]
-STYLES = {  # a colour for each architecture; dashes for short training
-    "single": {"marker": "x", "color": figures.PURPLE, "linestyle": "--"},
-    "wide": {"marker": "v", "color": figures.GREEN, "linestyle": "--"},
-    "stacked": {"marker": "^", "color": figures.ORANGE, "linestyle": "--"},
-    "looped": {"marker": "d", "color": figures.BLUE, "linestyle": "--"},
-    "narrow, long": {"marker": "+", "color": figures.GREY},
-    "stacked, plain, long": {"marker": "p", "color": figures.RED},
-    "stacked, long": {"marker": "s", "color": figures.ORANGE},
-    "looped, long": {"marker": "o", "color": figures.BLUE},
+LONG_TRAINED = {  # each arm's label, marker and colour
+    "looped, long": ("looped", "o", figures.BLUE),
+    "stacked, long": ("stack", "s", figures.ORANGE),
+    "stacked, plain, long": ("plain stack", "^", figures.RED),
+    "narrow, long": ("narrow stack", "v", figures.GREEN),
 }
-fig, (by_passes, by_cost) = plt.subplots(1, 2, figsize=(7, 3.3), sharey=True)
-for name, style in STYLES.items():
-    shares = [accuracy(name, test) for test in curves]
+fig, (by_passes, by_cost) = plt.subplots(1, 2, figsize=(7, 3), sharey=True)
+for name, (label, marker, colour) in LONG_TRAINED.items():
+    shares = on_shared_puzzles(name, curves)
     costs = [inference_gflop(name, test) for test in curves]
-    figures.curve(by_passes, PASSES, shares, ARMS[name], **style)
-    figures.curve(by_cost, costs, shares, ARMS[name], **style)
+    figures.curve(by_passes, PASSES, shares, label, marker, color=colour)
+    figures.curve(by_cost, costs, shares, label, marker, color=colour)
 figures.log_axis(by_passes, PASSES, "passes allowed")
 by_cost.set(xscale="log", xlabel="GFLOP a puzzle")
 figures.percent(by_passes, "boards solved")
-figures.legend(fig, by_passes, 3)
+figures.legend(fig, by_passes)
 page.setting("early", evidence.gap("looped-long.over.stacked-long.4", early))
 page.says(
     "fewer",
     early.low > 0,
-    "With few passes, the looped model leads the stack even after long training.",
-    "With few passes, these runs do not show the looped model ahead after long training.",
+    "With few passes, the looped model leads the stack.",
+    "With few passes, these runs do not show the looped model ahead.",
 )
 page.figure(
     fig,
-    "{{fewer}} The right panel has the same points against their cost. Small dots are seeds. Points"
-    " at 32 passes or fewer have {{size.curve}} puzzles.",
-    "Boards solved against passes, and against inference FLOPs, for eight models.",
+    "{{fewer}} The right panel has the same points against their cost. Small dots are the"
+    " first {{seeds}} seeds, on {{size.curve}} puzzles.",
+    "Boards solved against passes, and against inference FLOPs, for four models.",
     name="passes",
 )
 
@@ -418,18 +421,11 @@ page.prose("""
 ## More loops than in training
 
 A stack has a fixed depth, but a shared block can be applied any number of times. The study found
-that twice the loops of training help. It credits the loss at every loop, so {{figure.loops}} also
-has a model with a loss at the last loop only.
+that twice the loops of training help, and credits the loss at every loop. {{figure.loops}} shows
+that the answer depends on the passes.
 """)
 
 # %% tags=["hide-input"]
-
-
-def at_depth(name, depth):
-    """(seeds,): the share solved in 8 passes, with `depth` times the loops of training."""
-    test = experiment.at_depth(scale, depth)
-    size = experiment.test(scale, 8).size  # two depths have more puzzles, for the verdicts
-    return np.array([run.outcomes(test)["solved"][:size].mean() for run in trained(name)])
 
 
 def gain_from_twice(name):
@@ -438,49 +434,57 @@ def gain_from_twice(name):
 
 
 LAST_LOOP, LAST_LOOP_LONG = "looped, last loop", "looped, last loop, long"
-DEPTHS = {"looped, long": experiment.DEPTHS, "looped": (1, 2, 4), LAST_LOOP: (1, 2, 4)}
-by_depth = {
-    name: {depth: at_depth(name, depth) for depth in depths} for name, depths in DEPTHS.items()
-}
-twice = {name: gain_from_twice(name) for name in (*DEPTHS, LAST_LOOP_LONG)}
+DOUBLED = ("looped, long", "looped", LAST_LOOP, LAST_LOOP_LONG)
+twice = {name: gain_from_twice(name) for name in DOUBLED}
+
+once = experiment.one_pass(scale)
+in_8_passes = [experiment.at_depth(scale, depth) for depth in experiment.DEPTHS]
+by_loops = on_shared_puzzles("looped, long", in_8_passes)
+usual_pass, deep_pass = on_shared_puzzles("looped, long", [experiment.test(scale, 1), once])
 
 # %% tags=["remove-input"]
 fig, ax = plt.subplots(figsize=(7, 2.8))
-styles = (("o-", figures.BLUE), ("d--", figures.BLUE), ("s:", figures.RED))
-for (name, shares), (line, colour) in zip(by_depth.items(), styles, strict=True):
-    at = [round(R * depth) for depth in shares]
-    lines = ax.plot(at, list(shares.values()), line, color=colour, alpha=0.8)
-    lines[0].set_label(ARMS.get(name, "loss at the last loop only"))
+at = [round(R * depth) for depth in experiment.DEPTHS]
+figures.curve(ax, at, by_loops, "8 passes")
+figures.curve(ax, [R, once.loops], [usual_pass, deep_pass], "1 pass", "s", linestyle=":")
 ax.axvline(R, color=figures.GREY, linewidth=1)
-figures.log_axis(ax, [round(R * depth) for depth in experiment.DEPTHS], "loops at inference")
+figures.log_axis(ax, sorted({*at, once.loops}), "loops in each pass")
 figures.percent(ax, "boards solved")
-figures.legend(fig, ax)
+ax.legend(loc="upper left")
+page.setting("once.loops", once.loops)
+page.recorded("usual.pass", usual_pass.mean(), ".0%")
+page.recorded("deep.pass", deep_pass.mean(), ".0%")
+page.concludes(
+    "more.loops",
+    deep_pass.min() > usual_pass.max() and twice["looped, long"].high < 0.011,
+    "More loops than in training help a single pass, and do not help eight.",
+)
 page.figure(
     fig,
-    "Accuracy levels off near the loops of training, which the grey line marks. Each line is one"
-    " of the first {{seeds}} seeds, on {{size.curve}} puzzles in 8 passes. Dashed and dotted lines"
-    " have short training.",
-    "Boards solved against loops at inference, with a line for each seed of three models.",
+    "{{more.loops}} The grey line marks the loops of training. Small dots are the first {{seeds}}"
+    " long-trained seeds, on {{size.curve}} puzzles.",
+    "Boards solved against loops at inference, with a line for one pass and a line for eight.",
     name="loops",
 )
 worth = {name: evidence.gap(f"{key[name]}.twice", found) for name, found in twice.items()}
 page.verdict(
     "extrapolation",
     evidence.gain(twice["looped, long"], 0.011),
-    "A looped Sudoku model gains from twice the loops of its training",
+    "Decoded in several passes, a looped Sudoku model gains from twice the loops of its training",
     f"From {page.quoted('twice.reported', '98.3% to 99.4%')}. At four times, one seed of two falls"
-    f" to {page.quoted('four.reported', '39.7%')}.",
-    f"After long training, twice the loops are worth {worth['looped, long']}, over"
-    f" {shown['looped, long']['seeds']} seeds and {{{{size}}}} puzzles in 8 passes. After short"
-    f" training they are worth {worth['looped']}.",
+    f" to {page.quoted('four.reported', '39.7%')}. It does not give the passes, but these figures"
+    " are above those for one.",
+    f"In 8 passes, twice the loops are worth {worth['looped, long']} after long training, and"
+    f" {worth['looped']} after short. A single pass does gain after long training: from"
+    " {{usual.pass}} with {{R}} loops to {{deep.pass}} with {{once.loops}}.",
 )
 page.verdict(
     "iterable",
-    evidence.no_gain(twice[LAST_LOOP_LONG], 0.011),
+    evidence.both(*(evidence.no_gain(twice[name], 0.011) for name in (LAST_LOOP, LAST_LOOP_LONG))),
     "More loops help only a model that was trained with a loss at every loop",
     "Given as the reason for that gain, with no test.",
-    f"With a loss at the last loop only, twice the loops are worth {worth[LAST_LOOP_LONG]} after"
-    f" long training, and {worth[LAST_LOOP]} after short.",
+    f"With a loss at the last loop only, twice the loops are worth {worth[LAST_LOOP]} in 8 passes"
+    f" after short training, and {worth[LAST_LOOP_LONG]} after long.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -610,25 +614,29 @@ grades = np.unique(grade)
 # %% tags=["remove-input"]
 GRADES = ("singles", "locked\ncandidates", "quick\nguess", "middling\nguess", "slow\nguess")
 fig, ax = plt.subplots(figsize=(7, 3.2))
-for name, style in STYLES.items():
+for name, (label, marker, colour) in LONG_TRAINED.items():
     shares = [solved(name).outcomes[:, grade == g].mean(1) for g in grades]
-    figures.curve(ax, grades, shares, ARMS[name], **style)
+    figures.curve(ax, grades, shares, label, marker, color=colour)
 ax.set_xticks(grades, [f"{GRADES[g]} ({(grade == g).sum()})" for g in grades])
 figures.percent(ax, "boards solved")
-figures.legend(fig, ax, 3)
+figures.legend(fig, ax)
 page.figure(
     fig,
-    "What is hard by hand is hard for the models. The number of puzzles is in brackets, and small"
-    " dots are seeds.",
-    "Boards solved against five grades of difficulty, for eight models.",
+    "What is hard by hand is hard for the long-trained models. The number of puzzles is in"
+    " brackets, and small dots are seeds.",
+    "Boards solved against five grades of difficulty, for four models.",
     name="grades",
 )
+as_named, renamed = on_shared_puzzles("looped, long", [main, experiment.best(scale)])
+page.recorded("as.named", as_named.mean(), ".1%")
+page.recorded("best", renamed.mean(), ".1%")
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 Some failures are accidents of naming. Swapping every 1 with every 2 leaves a puzzle the same, yet
-can change the looped model's answer. With its logits averaged over five such renamings, its
-long-trained seeds solve {{best}}. [A later chapter](symmetry.ipynb) builds that symmetry in.
+can change the looped model's answer. On {{size.curve}} puzzles, averaging its logits over five such
+renamings takes its first long-trained seeds from {{as.named}} to {{best}}. [A later
+chapter](symmetry.ipynb) builds that symmetry in.
 
 ### Does it need diffusion?
 
@@ -674,9 +682,9 @@ in_one_pass = {
 # %% tags=["remove-input"]
 for name in LEARNERS:
     shown[name]["loss"] = page.recorded(f"{key[name]}.loss", np.mean(losses[name]), ".2f")
-    shown[name]["easy"] = page.recorded(f"{key[name]}.easy", on_easy[name], ".0%")
+    shown[name]["easy"] = page.recorded(f"{key[name]}.easy", on_easy[name], ".1%")
 for name, share in in_one_pass.items():
-    shown[name]["once"] = page.recorded(f"{key[name]}.once", share, ".0%")
+    shown[name]["once"] = page.recorded(f"{key[name]}.once", share, ".1%")
 columns = ("loss", "solved", "once", "easy")
 page.table(
     ("Model", "Training loss", "Minimal", "Minimal, one pass", "Easy"),
@@ -712,9 +720,10 @@ page.verdict(
     f" {shown[AR]['easy']} of easy puzzles, and a model that failed to learn is no baseline.",
 )
 blanks_gap = evidence.gap("classifier.over.classifier-all-cells", blanks_only)
+SHORTFALL = 0.685  # the study's 31% against Yang et al.'s 99.5%
 page.verdict(
     "all-cell-loss",
-    evidence.gain(blanks_only, 0.685),  # the study's 31% against Yang et al.'s 99.5%
+    "not reproduced" if blanks_only.high < SHORTFALL else evidence.gain(blanks_only, SHORTFALL),
     "The recurrent classifier fails because its loss counts the clues",
     "Given as the reason for {{classifier.reported}}, the mean of four runs from"
     f" {page.quoted('classifier.range', '6.6% to 55.1%')}.",
@@ -724,18 +733,18 @@ page.verdict(
 )
 page.setting("injected", evidence.gap("classifier.over.classifier-no-injection", injected))
 page.setting("direct", evidence.gap(f"classifier.over.{key[FULL]}", over_diffusion))
-page.setting("diffusion", shown[FULL]["solved"])
 page.concludes(
     "classifier.works",
-    classifier.outcomes.mean() > 0.31,
-    "So the classifier need not fail, given our position embeddings and training boards.",
+    over_diffusion.low > 0,
+    "So with our position embeddings and training boards the classifier does not fail, and after"
+    " short training it even beats diffusion.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{classifier.works}} Decoded one cell a pass, it differs from diffusion by {{direct}}. Injection is
-worth {{injected}} to it, at a rate that was chosen with injection. In a single pass, which is how
-Yang et al. use it, neither solves many minimal puzzles at our scale.
+{{classifier.works}} Its lead is {{direct}}, and we did not train it long. It still has to be
+decoded in passes, as the table shows, though Yang et al. use only one. Injection is worth
+{{injected}} to it, at a rate that was chosen with injection.
 
 ### Letting the model choose its passes
 
@@ -748,15 +757,11 @@ puzzle with one solution has no dependence. Yet it expected harder puzzles to di
 
 
 # %% tags=["hide-input"]
-def on_shared_puzzles(tests, column):
-    """(settings, seeds): the long-trained model's mean on the puzzles that all the tests have."""
-    size, runs = experiment.test(scale, 1).size, trained("looped, long")
-    return np.array([[run.outcomes(test)[column][:size].mean() for run in runs] for test in tests])
-
-
 RULES = {"fixed passes": curves, "entropy budget": experiment.budgeted(scale)}
-spent = {rule: on_shared_puzzles(tests, "passes").mean(1) for rule, tests in RULES.items()}
-right = {rule: on_shared_puzzles(tests, "solved") for rule, tests in RULES.items()}
+spent, right = {}, {}
+for rule, tests in RULES.items():
+    spent[rule] = on_shared_puzzles("looped, long", tests, "passes").mean(1)
+    right[rule] = on_shared_puzzles("looped, long", tests)
 
 # The budget nearest to 8 passes, against the fixed passes that are nearest to it in cost.
 budget = np.abs(np.log(spent["entropy budget"] / 8)).argmin()
@@ -837,14 +842,13 @@ page.figure(
 # ### Claims that we leave open
 
 # %% tags=["remove-input"]
-once = experiment.one_pass(scale)
 page.recorded("long.once", accuracy("looped, long", once), ".0%")
 page.verdict(
     "one-pass",
     "not tested",
     "A looped model solves nearly every minimal puzzle in one pass",
     f"{page.quoted('once.reported', '97.35%')}, with 64 loops.",
-    f"Our long-trained seeds solve {{{{long.once}}}} in one pass of {once.loops} loops. But they"
+    "Our first long-trained seeds solve {{long.once}} in one pass of {{once.loops}} loops. But they"
     " have about a thousandth of the study's training, so that says little about its model.",
 )
 page.verdict(
@@ -862,12 +866,13 @@ page.prose("""
 
 - Our long training is about a thousandth of the study's FLOPs. An effect at this scale need not
   hold at theirs.
-- The narrow stack has the looped model's steps, and so fewer FLOPs. We did not train it for longer,
-  or try another shape of that size. After short training it solves {{narrow.solved}}, too little to
-  compare.
+- We did not give the narrow stack the FLOPs of the looped model's long training, or try another
+  shape of that size. After short training it solves {{narrow.solved}}, too little to compare.
 - Short arms choose their rate with three seeds, and long ones with one. A first search gave short
   arms one seed too, and chose a rate that was too high for the others. We saw that on test puzzles,
   so we searched again and drew new ones.
+- The long-trained plain stack had three seeds at first, which left its verdict open, so we gave it
+  as many as the looped model. After that second look, its intervals are a little too narrow.
 - We chose the rest of the setting by trying the looped model, which may favour it.
 - The classifier has no dropout, and a small part of Yang et al.'s training. We test the study's
   explanation, and not their published figure.

@@ -38,9 +38,10 @@ UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzle
 # Outcome: boards solved. Three seeds can settle only the study's large gaps. It claims 1.1 points
 # for twice the loops, 1.95 for a loss at every loop and 3.15 for its objective, so those arms get
 # more seeds, paired. After short training they lie too far apart to settle the 1.95, since a few
-# learn late. So that pair is also trained long.
+# learn late. So that pair is also trained long. The plain stack's first three long seeds spread by
+# 3.5 points, at which it takes eight to find the study's 5.2.
 MANY_SEEDS = dict.fromkeys(("looped", "looped, last loop", "looped, mdlm"), 10)
-MANY_SEEDS |= dict.fromkeys(("looped, long", "looped, last loop, long"), 8)
+MANY_SEEDS |= dict.fromkeys(("looped, long", "looped, last loop, long", "stacked, plain, long"), 8)
 
 
 @dataclass(frozen=True)
@@ -228,16 +229,19 @@ def easy(arm: str, scale: str) -> Boards:
 def job(arm: str, scale: str, seed: int) -> Job:
     curve = [test(scale, K) for K in PASSES]
     doubled = [at_depth(scale, depth) for depth in (1, 2)]
-    deeper = [*doubled, at_depth(scale, 4)]
     depths = [at_depth(scale, depth) for depth in DEPTHS]
-    headlines = [best(scale), one_pass(scale), in_full(scale, PASSES[-1], 2)]
+    twice_the_loops = in_full(scale, PASSES[-1], 2)
+    headlines = [best(scale), one_pass(scale), twice_the_loops]
     once = easy(arm, scale)
     direct = [once, test(scale, 1)]
     more = {
         "looped, long": [*curve, *depths, *budgeted(scale), *headlines],
-        "looped": [*curve, *deeper, *by_clues(scale), once],
-        "looped, last loop": deeper,
+        "stacked, long": curve,
+        "stacked, plain, long": curve,
+        "narrow, long": curve,
         "looped, last loop, long": doubled,
+        "looped": [*doubled, *by_clues(scale)],
+        "looped, last loop": doubled,
         "looped, mdlm": [at_depth(scale, 1)],
         "looped, easy": by_clues(scale),
         "classifier": direct,
@@ -245,12 +249,11 @@ def job(arm: str, scale: str, seed: int) -> Job:
         "classifier, no injection": direct,
         "autoregressive": [once],
     }
-    more[full_model(scale)].append(once)
-    with_curve = ("stacked", "wide", "single", "stacked, long", "stacked, plain, long")
-    more |= dict.fromkeys((*with_curve, "narrow, long"), curve)
-    is_extra = seed not in seeds(scale, seed)  # one of the many, which no figure shows
+    more[full_model(scale)] += direct
     own = more.get(arm, [])
-    tests = dict.fromkeys([main(arm, scale), *(t for t in own if t in doubled or not is_extra)])
+    if seed not in seeds(scale, seed):  # one of the many, which takes only what a claim rests on
+        own = [each for each in own if each in (*doubled, twice_the_loops, test(scale, 4))]
+    tests = dict.fromkeys([main(arm, scale), *own])
     shown = arm in ("looped, long", "stacked, long") and seed == seeds(scale, seed)[0]
     return Job(train(arm, scale, seed), tuple(tests), weights=shown)
 
