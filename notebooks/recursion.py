@@ -22,11 +22,11 @@ problem that takes many steps of reasoning does not need a large model. It needs
 runs for longer. That is the central claim of R-MDM {cite:p}`rmdm2026`, and of the study
 {cite:p}`study2026` that repeated it on Sudoku.
 
-At our scale it holds. A looped model of {{looped.parameters}} parameters solves
+{{holds}} A looped model of {{looped.parameters}} parameters solves
 {{looped-long.solved}} of *minimal* puzzles, in which no clue can be spared. A stack of
 {{stacked.parameters}} parameters, which costs the same to train and to run, solves
 {{stacked-long.solved}} ({{figure.models}}). That is with one cell committed in each *pass* of the
-model. In four passes, the looped model leads by {{early}}.
+model. In four passes, on {{size.curve}} puzzles, the looped model leads by {{early}}.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -130,11 +130,13 @@ ax.axvline(1 - is_hard.mean(), color=figures.GREY, linestyle="--")
 ax.text(1 - is_hard.mean(), -0.6, "singles, with no learning", ha="center", color=figures.GREY)
 ax.set(xlim=(0, 1), xlabel="boards solved")
 ax.xaxis.set_major_formatter("{x:.0%}")
+looped_share, stack_share = (accuracy(name).mean() for name in ("looped, long", "stacked, long"))
+has_learned = stack_share > 1 - is_hard.mean()
 page.says(
     "level",
-    abs(accuracy("looped, long").mean() - accuracy("stacked, long").mean()) < 0.02,
+    has_learned and abs(looped_share - stack_share) < 0.02,
     "After long training, the looped model is level with a stack many times its size.",
-    "In these runs the looped model and the stack are not level after long training.",
+    "These runs do not show a looped model that is level with a well-trained stack.",
 )
 page.figure(
     fig,
@@ -159,6 +161,7 @@ finish.
 page.recorded("search", classical("search", main).mean(), ".0%")
 page.setting("live.size", len(fresh), ",")
 page.setting("live.passes", passes)
+page.setting("live.loops", loops)
 for name, is_solved in live.items():
     page.computed(f"live.{name}", is_solved.mean(), ".0%", tolerance=0.045)
 SudokuStepper(models, to_lines(example.puzzles), decoding.policy())
@@ -166,7 +169,7 @@ SudokuStepper(models, to_lines(example.puzzles), decoding.policy())
 # %% jupyter={"source_hidden": true}
 page.prose("""
 As this page was built, both models tried {{live.size}} fresh puzzles in {{live.passes}} passes. The
-looped one solved {{live.looped}}, and the stack {{live.stacked}}.
+looped one solved {{live.looped}} with {{live.loops}} loops, and the stack {{live.stacked}}.
 
 ## The models
 
@@ -183,10 +186,10 @@ its input again at every loop, and has a loss at every loop. We compare it with 
 
 The last two cost much less to train and to run. The others cost about the same.
 
-All train on the `full` objective, which adds a loss on the bare puzzle to the usual one. To learn
-anything on two cores, we depart from the study as {{table.setting}} lists. One change needs
-explaining. On most training boards we first fill in every cell that singles can find, so that the
-model practises where those rules have stalled.
+All train on the `full` objective. It masks the shares of cells that eight passes would meet, and
+adds a loss on the bare puzzle. To learn anything on two cores, we depart from the study as
+{{table.setting}} lists. One change needs explaining. On most training boards we first fill in every
+cell that singles can find, so that the model practises where those rules have stalled.
 """)
 
 # %% tags=["remove-input"]
@@ -213,7 +216,8 @@ ours, theirs = described(scale), described("paper")
 page.table(
     ("", "Here", "The study"),
     [(name, ours[name], theirs[name]) for name in ours],
-    "Our setting, beside the study's.",
+    "Our setting, beside the study's. It tests a looped model with twice the loops of training, and"
+    " we do so only where we say.",
     name="setting",
 )
 
@@ -235,7 +239,7 @@ tested, on {{size}} puzzles that played no part in any choice.
 
 The function `compare` gives the difference between two *arms*, or settings, with a 95% interval. It
 refuses if they differ in anything but the factor that we name. (`UNMATCHED` is empty, unless you
-run the study's own settings.) {{table.models}} has every arm.
+run the study's own settings.) {{table.models}} has the main arms.
 """)
 
 
@@ -255,7 +259,8 @@ long = compare(solved("looped, long"), solved("stacked, long"), "recipe.model", 
 # %% tags=["hide-input"]
 PLAIN, DEEP = [MODEL, "recipe.deep_supervision"], FULL.replace("looped", "stacked")
 over_plain = compare(solved("looped"), solved("stacked, plain"), PLAIN, UNMATCHED)
-stack_over_plain = compare(solved("stacked"), solved("stacked, plain"), PLAIN, UNMATCHED)
+BARE = "looped" if scale == "paper" else "looped, no injection"  # the study's short arm has none
+bare_over_plain = compare(solved(BARE), solved("stacked, plain"), PLAIN, UNMATCHED)
 deep_over_wide = compare(solved(DEEP), solved("wide"), MODEL, UNMATCHED)
 over_narrow = compare(solved("looped, long"), solved("narrow, long"), MODEL, UNMATCHED)
 at_equal_cost = compare(solved("looped"), solved("narrow, long"), [MODEL, "steps"], UNMATCHED)
@@ -306,22 +311,26 @@ page.table(
 )
 
 long_gap = evidence.gap("looped-long.over.stacked-long", long)
+is_match = has_learned and long.low > -experiment.MARGIN
+page.concludes("holds", is_match, "At our scale it holds.")
 page.verdict(
     "substitutes",
-    "reproduced" if long.low > -0.05 else evidence.gain(long, -0.05),
+    "reproduced" if is_match else evidence.gain(long, -experiment.MARGIN),
     "On Sudoku, a looped block does the work of a stack with many times its parameters",
     f"{page.quoted('looped.reported', '99.70%')} against"
-    f" {page.quoted('stacked.reported', '94.50%')}, with 30 times fewer parameters.",
-    "{{looped-long.solved}} against {{stacked-long.solved}} after long training:"
-    f" {long_gap}. We count a match if the interval rules out being 5 points worse.",
+    f" {page.quoted('stacked.reported', '94.50%')} for a plain stack with 30 times as many.",
+    "{{looped-long.solved}} against {{stacked-long.solved}} for our stronger stack, after long"
+    f" training: {long_gap}. We count a match if the interval rules out being"
+    f" {100 * experiment.MARGIN:.0f} points worse.",
 )
 page.verdict(
     "sharing-short",
-    evidence.gain(over_plain, 0.107),
-    "After short training, a looped Sudoku model beats a plain stack",
+    evidence.gain(bare_over_plain, 0.107),
+    "After short training, a looped Sudoku model beats a plain stack even without injection",
     f"By {page.quoted('short.reported', '10.7')} points.",
-    f"By {evidence.gap('looped.over.stacked-plain', over_plain)}. Against a stack that differs only"
-    f" in not sharing its weights, the lead is {evidence.gap('looped.over.stacked', short)}.",
+    f"Its lead is {evidence.gap('bare.over.stacked-plain', bare_over_plain)}. With injection it is"
+    f" {evidence.gap('looped.over.stacked-plain', over_plain)}, and over our stronger stack"
+    f" {evidence.gap('looped.over.stacked', short)}.",
 )
 page.verdict(
     "sharing-long",
@@ -332,30 +341,42 @@ page.verdict(
     " trained loops. At the trained loops, where they cost the same to run, the lead is"
     f" {evidence.gap('looped-long.over.stacked-plain-long', long_over_plain)}.",
 )
+wide = recipes["wide"].model
 page.verdict(
     "depth",
     evidence.gain(deep_over_wide, 0.056),
     "On Sudoku, depth beats width",
     f"By {page.quoted('depth.reported', '5.6')} points, for 32 blocks against 12 with six times"
     " the parameters.",
-    f"By {evidence.gap(f'{key[DEEP]}.over.wide', deep_over_wide)} after short training, for {R}"
-    f" blocks against {recipes['wide'].model.loops}.",
+    f"By {evidence.gap(f'{key[DEEP]}.over.wide', deep_over_wide)} after"
+    f" {trained('wide')[0].steps:,} steps, for {R} blocks against {wide.layers * wide.loops}.",
 )
-page.setting("helped", evidence.gap("stacked.over.stacked-plain", stack_over_plain))
+if scale == "paper":
+    page.setting("helped", "an amount that the study's arms cannot show")
+else:
+    stack_over_plain = compare(solved("stacked"), solved("stacked, plain"), PLAIN)
+    page.setting("helped", evidence.gap("stacked.over.stacked-plain", stack_over_plain))
 page.setting("over.narrow", evidence.gap("looped-long.over.narrow-long", over_narrow))
 page.setting("over.narrow.equal", evidence.gap("looped.over.narrow-long", at_equal_cost))
 page.concludes(
     "sharing",
-    -0.05 < long.low < 0 < long.high,
+    is_match and long.low < 0 < long.high,
     "So after long training we cannot tell the looped model from the stack.",
 )
-page.concludes("needs", over_narrow.low > 0, "A stack as small as the looped model falls behind.")
+page.concludes(
+    "needs",
+    over_narrow.low > 0 and at_equal_cost.low < 0 < at_equal_cost.high,
+    "A stack as small as the looped model falls behind with the same steps, but at about equal"
+    " training compute we cannot tell the two apart.",
+)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{sharing}} {{needs}} With the same steps, the looped model leads the narrow stack by
-{{over.narrow}}. But its steps cost several times as much. Its short training costs about what the
-narrow stack's long one does, and then the lead is {{over.narrow.equal}}.
+{{sharing}}
+
+{{needs}} After long training, the looped model leads the narrow stack by {{over.narrow}}. Its short
+training costs about what the narrow stack's long one does, and then the lead is
+{{over.narrow.equal}}.
 
 A lead over a *plain* stack need not come from sharing at all. After short training, adding the
 input again and taking a loss at every block are worth {{helped}} to a stack that shares nothing.
@@ -436,6 +457,8 @@ def gain_from_twice(name):
 LAST_LOOP, LAST_LOOP_LONG = "looped, last loop", "looped, last loop, long"
 DOUBLED = ("looped, long", "looped", LAST_LOOP, LAST_LOOP_LONG)
 twice = {name: gain_from_twice(name) for name in DOUBLED}
+doubled_main = solved("looped, long", experiment.in_full(scale, PASSES[-1], 2))
+twice_in_main = compare(doubled_main, solved("looped, long"), "evaluation.loops", paired=True)
 
 once = experiment.one_pass(scale)
 in_8_passes = [experiment.at_depth(scale, depth) for depth in experiment.DEPTHS]
@@ -446,7 +469,7 @@ usual_pass, deep_pass = on_shared_puzzles("looped, long", [experiment.test(scale
 fig, ax = plt.subplots(figsize=(7, 2.8))
 at = [round(R * depth) for depth in experiment.DEPTHS]
 figures.curve(ax, at, by_loops, "8 passes")
-figures.curve(ax, [R, once.loops], [usual_pass, deep_pass], "1 pass", "s", linestyle=":")
+figures.curve(ax, [R, once.loops], [usual_pass, deep_pass], "1 pass", "s", linestyle="")
 ax.axvline(R, color=figures.GREY, linewidth=1)
 figures.log_axis(ax, sorted({*at, once.loops}), "loops in each pass")
 figures.percent(ax, "boards solved")
@@ -456,14 +479,14 @@ page.recorded("usual.pass", usual_pass.mean(), ".0%")
 page.recorded("deep.pass", deep_pass.mean(), ".0%")
 page.concludes(
     "more.loops",
-    deep_pass.min() > usual_pass.max() and twice["looped, long"].high < 0.011,
-    "More loops than in training help a single pass, and do not help eight.",
+    deep_pass.min() > usual_pass.max() and twice_in_main.high < 0,
+    "More loops than in training help a single pass, and hurt when there are many passes.",
 )
 page.figure(
     fig,
     "{{more.loops}} The grey line marks the loops of training. Small dots are the first {{seeds}}"
     " long-trained seeds, on {{size.curve}} puzzles.",
-    "Boards solved against loops at inference, with a line for one pass and a line for eight.",
+    "Boards solved against loops at inference, a line for eight passes and two points for one.",
     name="loops",
 )
 worth = {name: evidence.gap(f"{key[name]}.twice", found) for name, found in twice.items()}
@@ -475,8 +498,10 @@ page.verdict(
     f" to {page.quoted('four.reported', '39.7%')}. It does not give the passes, but these figures"
     " are above those for one.",
     f"In 8 passes, twice the loops are worth {worth['looped, long']} after long training, and"
-    f" {worth['looped']} after short. A single pass does gain after long training: from"
-    " {{usual.pass}} with {{R}} loops to {{deep.pass}} with {{once.loops}}.",
+    f" {worth['looped']} after short. At one cell a pass, after long training, they are"
+    f" worth {evidence.gap('looped-long.twice.main', twice_in_main)}. But a single pass goes from"
+    " {{usual.pass}} with {{R}} loops to {{deep.pass}} with {{once.loops}}, on {{size.curve}}"
+    " puzzles.",
 )
 page.verdict(
     "iterable",
@@ -490,7 +515,8 @@ page.verdict(
 # %% jupyter={"source_hidden": true}
 page.prose("""
 Loops and passes both repeat the block, but they are not alike. A loop may revise any guess, and
-what a pass commits is final. {{figure.boards}} shows both on one puzzle.
+what a pass commits is final. So more passes can fail where fewer succeed, if one of them commits a
+wrong digit. {{figure.boards}} shows both on one puzzle.
 """)
 
 # %% tags=["hide-input"]
@@ -539,6 +565,10 @@ lost = {  # paired where the arms start from the same weights, and have the same
 }
 lost_long = compare(solved("looped, long"), solved(LAST_LOOP_LONG), SUPERVISION, paired=True)
 eight = experiment.at_depth(scale, 1)
+doubled = experiment.at_depth(scale, 2)
+lost_when_doubled = compare(
+    solved("looped, long", doubled), solved(LAST_LOOP_LONG, doubled), SUPERVISION, paired=True
+)
 lost_in_8_passes = compare(
     solved(FULL, eight), solved(MDLM, eight), OBJECTIVE, UNMATCHED, paired=True
 )
@@ -568,9 +598,10 @@ page.verdict(
     "deep-supervision",
     evidence.gain(lost_long, 0.0195),
     "On Sudoku, a loss at every loop beats one at the last",
-    f"By {page.quoted('supervision.reported', '1.95')} points.",
-    f"After long training it is worth {gaps[LAST_LOOP_LONG]}. We tried short training first, where"
-    f" the seeds lie too far apart to tell: {gaps[LAST_LOOP]}.",
+    f"By {page.quoted('supervision.reported', '1.95')} points, at twice the trained loops.",
+    f"After long training it is worth {gaps[LAST_LOOP_LONG]}, and at twice the loops in 8 passes"
+    f" {evidence.gap('supervision.twice', lost_when_doubled)}. We tried short training first,"
+    f" which gave {gaps[LAST_LOOP]}.",
 )
 page.verdict(
     "objective",
@@ -583,13 +614,13 @@ page.verdict(
 page.concludes(
     "injection",
     lost[UNINJECTED].low > 0,
-    "With so little training, a looped model needs its input at every loop.",
+    "With so little training, it helps a great deal to add the input at every loop.",
 )
 page.concludes(
     "positions",
     lost[POSITIONED].low > 0 and recipes[FULL].positions == "units",
-    "It also needs to be told which cells share a row, a column or a box. One embedding for each"
-    " cell, as in the study, does not tell it that.",
+    "So does telling the model which cells share a row, a column or a box, at a rate that was"
+    " chosen that way. With its far longer training, the study does well with neither.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -600,8 +631,9 @@ page.prose("""
 
 {{figure.grades}} groups the test puzzles by the simplest technique that solves them. *Locked
 candidates* is the next rule after singles: a digit that must lie where a box meets a line is ruled
-out of the rest of both. The other puzzles need a guess. We call the guess *quick* if most trial
-digits soon prove right or wrong, and *slow* if few do.
+out of the rest of both. The other puzzles need a guess. We try each open digit, and see whether
+those rules then prove it right or wrong. The guess is *quick* if under about a fifth of the trials
+settle nothing, *slow* if over about two fifths do, and otherwise *middling*.
 """)
 
 # %% tags=["hide-input"]
@@ -620,10 +652,14 @@ for name, (label, marker, colour) in LONG_TRAINED.items():
 ax.set_xticks(grades, [f"{GRADES[g]} ({(grade == g).sum()})" for g in grades])
 figures.percent(ax, "boards solved")
 figures.legend(fig, ax)
+by_grade = [solved("looped, long").outcomes[:, grade == g].mean() for g in grades]
+page.concludes(
+    "by.hand", (np.diff(by_grade) < 0).all(), "What is hard by hand is hard for a model."
+)
 page.figure(
     fig,
-    "What is hard by hand is hard for the long-trained models. The number of puzzles is in"
-    " brackets, and small dots are seeds.",
+    "{{by.hand}} All four have long training. The number of puzzles is in brackets, and small dots"
+    " are seeds.",
     "Boards solved against five grades of difficulty, for four models.",
     name="grades",
 )
@@ -672,6 +708,7 @@ losses = {}  # for each seed, over the last tenth of training
 for name in LEARNERS:
     terms = 2 if recipes[name].objective.t1_term else 1
     losses[name] = [np.mean(run.record["loss"][-5:], 0)[1] / terms for run in trained(name)]
+on_minimal = {name: accuracy(name)[: len(seeds)].mean() for name in LEARNERS}
 on_easy = {name: accuracy(name, experiment.easy(name, scale)).mean() for name in LEARNERS}
 in_one_pass = {
     name: accuracy(name, experiment.test(scale, 1)).mean()
@@ -682,16 +719,17 @@ in_one_pass = {
 # %% tags=["remove-input"]
 for name in LEARNERS:
     shown[name]["loss"] = page.recorded(f"{key[name]}.loss", np.mean(losses[name]), ".2f")
+    shown[name]["minimal"] = page.recorded(f"{key[name]}.minimal", on_minimal[name], ".1%")
     shown[name]["easy"] = page.recorded(f"{key[name]}.easy", on_easy[name], ".1%")
 for name, share in in_one_pass.items():
     shown[name]["once"] = page.recorded(f"{key[name]}.once", share, ".1%")
-columns = ("loss", "solved", "once", "easy")
+columns = ("loss", "minimal", "once", "easy")
 page.table(
     ("Model", "Training loss", "Minimal", "Minimal, one pass", "Easy"),
     [(label, *(shown[name].get(c, "–") for c in columns)) for name, label in LEARNERS.items()],
-    "The training loss does not rank the models, since each averages it over different cells. Easy"
-    " puzzles are like the standard benchmark's. They get one pass, except that the autoregressive"
-    " model always writes one cell at a time.",
+    "The first {{seeds}} seeds of each model, after short training. The loss does not rank them,"
+    " since each averages it over different cells. Easy puzzles are like the standard benchmark's."
+    " They get one pass, except that the autoregressive model always writes one cell at a time.",
     name="baselines",
 )
 
@@ -705,7 +743,8 @@ AR, classifier = "autoregressive", solved("classifier")
 blanks_only = compare(classifier, solved("classifier, all cells"), "recipe.all_cells", UNMATCHED)
 injected = compare(classifier, solved("classifier, no injection"), MODEL, UNMATCHED)
 KIND = ["recipe.kind", "recipe.all_cells", *OBJECTIVE]
-over_diffusion = compare(classifier, solved(FULL), KIND, UNMATCHED)
+diffusion = arm(trained(FULL), main, "solved", searched=experiment.RATES)  # the same seeds
+over_diffusion = compare(classifier, diffusion, KIND, UNMATCHED)
 
 # %% tags=["remove-input"]
 page.verdict(
@@ -715,8 +754,8 @@ page.verdict(
     f"Losses of {page.quoted('losses.reported', '0.049 and 0.15')};"
     f" {page.quoted('ar.reported', '0.15%')} solved,"
     " against {{looped.reported}}.",
-    f"Losses of {shown[AR]['loss']} and {shown[FULL]['loss']}; {shown[AR]['solved']} solved,"
-    f" against {shown[FULL]['solved']}. But our autoregressive model solves only"
+    f"Losses of {shown[AR]['loss']} and {shown[FULL]['loss']}; {shown[AR]['minimal']} solved,"
+    f" against {shown[FULL]['minimal']}. But our autoregressive model solves only"
     f" {shown[AR]['easy']} of easy puzzles, and a model that failed to learn is no baseline.",
 )
 blanks_gap = evidence.gap("classifier.over.classifier-all-cells", blanks_only)
@@ -727,24 +766,24 @@ page.verdict(
     "The recurrent classifier fails because its loss counts the clues",
     "Given as the reason for {{classifier.reported}}, the mean of four runs from"
     f" {page.quoted('classifier.range', '6.6% to 55.1%')}.",
-    "Decoded one cell a pass, ours still solves {{classifier-all-cells.solved}} with the clues"
-    " counted. Leaving them out is"
-    f" worth {blanks_gap}, too little to explain the study's shortfall.",
+    "Decoded one cell a pass, ours solves {{classifier-all-cells.solved}} with the clues counted."
+    f" Leaving them out is worth {blanks_gap}, where the study has {100 * SHORTFALL:.1f} points to"
+    " explain.",
 )
 page.setting("injected", evidence.gap("classifier.over.classifier-no-injection", injected))
 page.setting("direct", evidence.gap(f"classifier.over.{key[FULL]}", over_diffusion))
 page.concludes(
     "classifier.works",
-    over_diffusion.low > 0,
-    "So with our position embeddings and training boards the classifier does not fail, and after"
-    " short training it even beats diffusion.",
+    has_learned and over_diffusion.low > -experiment.MARGIN,
+    "So with our position embeddings and training boards, the classifier does no worse than"
+    " diffusion.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{classifier.works}} Its lead is {{direct}}, and we did not train it long. It still has to be
-decoded in passes, as the table shows, though Yang et al. use only one. Injection is worth
-{{injected}} to it, at a rate that was chosen with injection.
+{{classifier.works}} Its lead is {{direct}}, and we did not train it long. Yang et al. use a single
+pass, and we have not tried that with more than {{R}} loops. Injection is worth {{injected}} to the
+classifier, at a rate that was chosen with injection.
 
 ### Letting the model choose its passes
 
@@ -780,33 +819,29 @@ for rule, marker in zip(RULES, "os", strict=True):
 figures.log_axis(ax, PASSES, "mean passes")
 figures.percent(ax, "boards solved")
 ax.legend(loc="lower right")
+page.concludes("budget.gains", adaptive.low > 0, "A small entropy budget beats fixed passes.")
 page.figure(
     fig,
-    "A tight entropy budget beats a fixed number of passes, and a loose one loses to it. This is"
-    " the looped model after long training, and small dots are seeds.",
+    "{{budget.gains}} Larger budgets are further left. This is the looped model after long"
+    " training, on {{size.curve}} puzzles, and small dots are seeds.",
     "Boards solved against mean passes, for two rules whose curves cross.",
     name="budget",
 )
 page.verdict(
     "entropy-budget",
-    evidence.no_gain(adaptive, 0.02),
-    "A Sudoku has one solution, so an entropy budget cannot beat a fixed number of passes",
-    f"It loses by {page.quoted('budget.reported', '0.35 to 1.40')} points, on SATNet's puzzles."
-    " Harder ones were expected to differ.",
-    f"On minimal puzzles a tight one is worth {evidence.gap('budget', adaptive)}, with"
+    evidence.gain(adaptive, 0.02),
+    "On harder puzzles, the rule by which a Sudoku is decoded matters",
+    "Expected, and left untested.",
+    f"On minimal puzzles a budget of {experiment.BUDGETS[budget]:g} nats beats fixed passes by"
+    f" {evidence.gap('budget', adaptive)}, with"
     f" {page.recorded('budget.passes', spent['entropy budget'][budget], '.1f')} passes on"
     f" average against {page.recorded('fixed.passes', spent['fixed passes'][fixed], '.1f')}.",
-)
-page.concludes(
-    "budget.gains",
-    adaptive.low > 0,
-    "So the study's argument holds only for a perfect model, and it was right to expect harder"
-    " puzzles to differ. Our model is often unsure, and may gain from taking more passes there.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{budget.gains}}
+Only a perfect model can lose nothing by committing many cells at once. Ours is often unsure, and
+can gain by taking more passes there.
 
 ### Training on easy puzzles
 
@@ -828,12 +863,15 @@ ax.set_xticks(range(4), ["easy", *(f"{clues} clues" for clues in experiment.CLUE
 ax.legend(loc="lower left")
 figures.percent(ax, "boards solved")
 page.setting("easy.once", shown[FULL]["easy"])
+page.recorded("looped.first", accuracy("looped")[: len(seeds)].mean(), ".1%")
+page.recorded("singles.22", by_singles[-1], ".0%")
 page.recorded("easy.satnet", accuracy("looped, easy", stripped[0]).mean(), ".0%")
 page.recorded("easy.22", accuracy("looped, easy", stripped[-1]).mean(), ".0%")
 page.figure(
     fig,
     "A model that was trained on easy puzzles solves {{easy.satnet}} of those, and {{easy.22}} of"
-    " puzzles with 22 clues. Both models get 16 passes, and small dots are seeds.",
+    " puzzles with 22 clues, where singles solve {{singles.22}}. Both models have short training"
+    " and 16 passes. Small dots are the first {{seeds}} seeds.",
     "Boards solved as clues are taken away, for two models and for singles.",
     name="easy",
 )
@@ -848,8 +886,16 @@ page.verdict(
     "not tested",
     "A looped model solves nearly every minimal puzzle in one pass",
     f"{page.quoted('once.reported', '97.35%')}, with 64 loops.",
-    "Our first long-trained seeds solve {{long.once}} in one pass of {{once.loops}} loops. But they"
-    " have about a thousandth of the study's training, so that says little about its model.",
+    "Our first long-trained seeds solve {{long.once}} of {{size}} in one pass of {{once.loops}}"
+    " loops. But they have about a thousandth of the study's training, so that says little about"
+    " its model.",
+)
+page.verdict(
+    "entropy-budget-easy",
+    "not tested",
+    "On easy puzzles, an entropy budget loses to a fixed number of passes",
+    f"By {page.quoted('budget.reported', '0.35 to 1.40')} points, on SATNet's puzzles.",
+    "Our model solves {{easy.once}} of such puzzles in one pass, which leaves nothing to compare.",
 )
 page.verdict(
     "flat",
@@ -867,10 +913,12 @@ page.prose("""
 - Our long training is about a thousandth of the study's FLOPs. An effect at this scale need not
   hold at theirs.
 - We did not give the narrow stack the FLOPs of the looped model's long training, or try another
-  shape of that size. After short training it solves {{narrow.solved}}, too little to compare.
+  shape of that size. After short training it solves {{narrow.solved}}.
 - Short arms choose their rate with three seeds, and long ones with one. A first search gave short
   arms one seed too, and chose a rate that was too high for the others. We saw that on test puzzles,
   so we searched again and drew new ones.
+- The seeds that chose a rate are tested too, and may flatter it. After short training, the looped
+  model's first {{seeds}} solve {{looped.first}}, and all of them {{looped.solved}}.
 - The long-trained plain stack had three seeds at first, which left its verdict open, so we gave it
   as many as the looped model. After that second look, its intervals are a little too narrow.
 - We chose the rest of the setting by trying the looped model, which may favour it.

@@ -35,11 +35,15 @@ RATE = {  # the winners
 }
 UNSEEN = PuzzleSet(seed=2028)  # no choice of ours was made on these test puzzles
 
-# Outcome: boards solved. Three seeds can settle only the study's large gaps. It claims 1.1 points
-# for twice the loops, 1.95 for a loss at every loop and 3.15 for its objective, so those arms get
-# more seeds, paired. After short training they lie too far apart to settle the 1.95, since a few
-# learn late. So that pair is also trained long. The plain stack's first three long seeds spread by
-# 3.5 points, at which it takes eight to find the study's 5.2.
+# Outcome: boards solved, at one cell a pass and, for a lead with few passes, in four. The looped
+# model matches the stack if it is not MARGIN worse, which is about the study's lead.
+MARGIN = 0.05
+
+# Three seeds can settle only the study's large gaps. It claims 1.1 points for twice the loops, 1.95
+# for a loss at every loop and 3.15 for its objective, so those arms get more seeds, paired. After
+# short training they lie too far apart to settle the 1.95, since a few learn late. So that pair is
+# also trained long. The plain stack's first three long seeds spread by 3.5 points, at which it
+# takes eight to find the study's 5.2.
 MANY_SEEDS = dict.fromkeys(("looped", "looped, last loop", "looped, mdlm"), 10)
 MANY_SEEDS |= dict.fromkeys(("looped, long", "looped, last loop, long", "stacked, plain, long"), 8)
 
@@ -107,7 +111,7 @@ def reported_recipes() -> dict[str, SudokuRecipe]:
         "looped, last loop, long": replace(looped, deep_supervision=False),
         "looped": replace(looped, batch=64, model=replace(a, inject=False)),
         "stacked": replace(stacked, batch=64),
-        "stacked, plain": stacked,
+        "stacked, plain": replace(stacked, batch=64),
         "narrow": replace(narrowed(stacked), batch=64),
         "wide": replace(looped, model=Architecture(512, 8, 12)),
         "autoregressive": Autoregressive(model=Architecture(256, 8, 3), **long),
@@ -159,7 +163,8 @@ def damping(arm: str) -> float:
 def train(arm: str, scale: str, seed: int) -> Run:
     s, recipe = at_scale(BY_SCALE, scale), recipes(scale)[arm]
     if s.as_reported:
-        steps = {"wide": 150_000} | dict.fromkeys(("looped", "stacked", "narrow"), 110_000)
+        short = ("looped", "stacked", "stacked, plain", "narrow")
+        steps = {"wide": 150_000} | dict.fromkeys(short, 110_000)
         lr = 1e-4 if arm == "wide" else 3e-4
         return as_reported(recipe, steps.get(arm, 120_000), seed, lr)
     length = s.steps * LONGER if arm.endswith("long") else s.steps
