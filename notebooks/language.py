@@ -11,7 +11,7 @@
 # ---
 
 # %% [markdown]
-# # In few passes, heavier masks help on words, and a random order on text
+# # Matched masks help words in one pass, and a random order helps text in a few
 
 # %% jupyter={"source_hidden": true}
 from recdiff_book.paper import page
@@ -30,7 +30,7 @@ few passes meets, gets {{even.matched.1}} at the same compute ({{table.objective
 The second is to write text, which has many right answers. For our small models in {{matched.K}}
 passes, the order of decoding matters more than the masks. Committing characters at random, and not
 the surest first, takes about {{ppl.saved}} off the perplexity of their samples. Matched training
-takes off about {{ppl.matched}} more. {{reverses}}
+takes off about {{ppl.matched}} more. {{reverses}} {{matched.singly}}
 
 {{larger.agrees}}
 """)
@@ -101,11 +101,13 @@ ax.set(ylabel="words right")
 ax.yaxis.set_major_formatter("{x:.0%}")
 ax.locator_params("y", nbins=5, steps=[1, 2, 5])
 figures.legend(fig, ax)
-leaders = {max(by_passes, key=lambda name: np.mean(by_passes[name][end])) for end in (0, -1)}
+leader = max(by_passes, key=lambda name: np.mean(by_passes[name][0]))
+in_many = {name: np.mean(shares[-1]) for name, shares in by_passes.items()}
 page.says(
     "leads",
-    leaders == {"matched"},
-    "At equal compute, matched training has the best mean in one pass and in many.",
+    leader == "matched" and abs(in_many["matched"] - in_many["mdlm"]) < 0.02,
+    "At equal compute, matched training has the best mean in one pass. In many, it is hard to tell"
+    " from MDLM.",
     "The four objectives, at equal compute.",
 )
 page.setting("seeds", len(seeds))
@@ -301,7 +303,8 @@ page.says(
     "second-loss",
     even["removed"].low > 0 and even["lost"].difference > even["lifted"].difference,
     "The study also adds a second loss, on the fully masked word. That makes one pass nearly as"
-    " good as many, but at equal compute mostly by making many passes worse.",
+    " good as many, but at equal compute, where it gets half the steps, mostly by making many"
+    " passes worse.",
     "",
 )
 
@@ -319,8 +322,9 @@ Our data is text8, which is Wikipedia in 27 symbols. The models see {{n}} charac
 budget* trains for a number of passes that varies, and which the model is told. Unlike the
 objectives above, all three weigh an example by $1/t$, as the bound on the likelihood does.
 
-Step through two of the models as they write, from one given space (␣). Bold characters are
-committed, and the rest are guesses.
+As in the study, their positions are rotary, so they [cannot tell the places of a row of masks
+apart](molecules.ipynb). We therefore start every text from one given space (␣). Step through two of
+the models as they write. Bold characters are committed, and the rest are guesses.
 """)
 
 # %% tags=["remove-input"]
@@ -501,8 +505,17 @@ page.verdict(
     "In few passes by confidence, the matched schedule gives better samples",
     f"By {page.quoted('samples.reported', '0.18 to 0.33')} of the judge's bits a character, from 4"
     " to 64 passes.",
-    f"By {own_gap} at its own {surest.K} passes, over {len(many_seeds)} seeds.",
+    f"By {own_gap} at its own {surest.K} passes, over {len(many_seeds)} seeds. The study's model"
+    " may also have had the t = 1 term, which ours has not.",
 )
+page.verdict(
+    "samples-singly",
+    evidence.gain(last, np.log2(9.22 / 8.40)),
+    "At one character a pass, the matched schedule gives better samples",
+    f"By {page.quoted('singly.reported', '0.13')} bits.",
+    f"By {last_gap}, for the small models. Our one pair of large models differs far less.",
+)
+page.says("matched.singly", last.low > 0, "There matched training helps more.", "")
 page.verdict(
     "crossover",
     evidence.both(evidence.gain(own, 0.18), evidence.no_gain(last, 0)),
@@ -611,7 +624,7 @@ page.says(
     "larger.agrees",
     order_matters_more and apart < 0.01,
     "In one pair of larger models, a random order gains still more in few passes, and matched"
-    " training gains next to nothing.",
+    " training gains next to nothing on real text.",
     "",
 )
 
@@ -681,28 +694,30 @@ page.verdict(
 )
 page.verdict(
     "any-budget",
-    "not reproduced" if worse.high < 0.843 / 2 else evidence.gain(worse, 0.843),
+    "not tested",
     "On text, any-budget training makes the likelihood bound far worse",
     f"By {page.quoted('any.reported', '0.843')} bits, at a budget that is not stated.",
-    f"By {evidence.gap('bits.loss', worse, ' bits', by=1, digits=3)}, with the model told that it"
-    " has a pass for each character. We tried no other budget.",
+    f"Told that it has a pass for each character, ours is worse by"
+    f" {evidence.gap('bits.loss', worse, ' bits', by=1, digits=3)}. But the study may have told its"
+    f" model another budget. It trains on 9 budgets, and we on {n.bit_length()}.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
 ### Does any objective help in one pass?
 
-In one pass a model has no context, so the best that it can do is to draw each character by its
-frequency. Any objective should learn that.
+In one pass a model has only the first space for context, so it can do little but draw each
+character by its frequency. Any objective should learn that.
 """)
 
 # %% tags=["remove-input"]
 page.verdict(
     "text-one-pass",
-    evidence.no_gain(at_once, 0.18),  # the least that the study finds in more passes
+    evidence.no_gain(at_once, 0.18),
     "On text, the matched schedule does not help in one pass",
     f"Perplexities of {page.quoted('once.reported', '652 and 650')}, with it and without.",
-    f"It leads by {bits('lead.confidence.1', at_once)}.",
+    f"It leads by {bits('lead.confidence.1', at_once)}. We count that as no help if the interval"
+    " rules out 0.18 bits, the least that the study finds from 4 to 64 passes.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -879,7 +894,7 @@ page.prose(r"""
   gains more than any change of objective. At equal compute the two objectives with a second loss
   take half the steps, which may be why they lose there.
 - The study's report does not say how it weighs examples, or whether its matched text model also has
-  the $t = 1$ term. Ours does not have it.
+  the $t = 1$ term. Its one example command for text suggests that it does. Ours has no such term.
 - Every verdict on text rests on the small models, which are weak, as is their judge. Even the large
   ones' bound does not beat 5-gram counts. [An earlier chapter](pretrained.ipynb) tries the orders
   on pretrained models.

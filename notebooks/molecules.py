@@ -27,9 +27,9 @@ So we can work out what its first pass will do before we train it. On a family o
 predict that {{predicted}} of one-pass samples are valid, and measure {{bipartite.rotary.mean}}.
 Absolute positions reach {{bipartite.learned.mean}} ({{figure.prediction}}).
 
-On real molecules, too, rotary positions alone fail in one pass. We then add the molecule's
-structure and more training, and get a small model whose samples are {{graph.valid}} valid in 45
-passes.
+On real molecules, too, rotary positions alone fail in one pass. With absolute ones,
+{{learned.45.valid}} of samples are valid in 45 passes. A larger such model, which is told the
+molecule's structure and trains for longer, reaches {{graph.valid}}.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -214,12 +214,19 @@ page.says("blind", spreads["rotary"] < 1e-12 < spreads["learned"], "holds", "fai
 page.verdict(
     "absolute-positions",
     "reproduced" if worst_miss < 0.1 else "not reproduced",
-    "One pass needs absolute positions, where the marginals differ by position",
+    "From masks alone, one pass needs absolute positions if the marginals differ by position",
     "{{bipartite.rotary.reported}} rotary and {{bipartite.learned.reported}} learned on bipartite"
     " graphs; no loss on the other families.",
     "{{bipartite.rotary.mean}} and {{bipartite.learned.mean}}. Every run is within"
     f" {page.recorded('miss', worst_miss, '.1%')} of its prediction, relatively, and the"
     " proposition {{blind}} to rounding error.",
+)
+page.verdict(
+    "language-models",
+    "not tested",
+    "Rotary positions cap the first pass of today's diffusion language models",
+    "Inferred from the graphs.",
+    "Such a model usually has a prompt or a start token, and then the proposition does not apply.",
 )
 
 # %% [markdown]
@@ -240,6 +247,13 @@ ORDER = {"rotary": "confidence", "learned": "confidence", "graph": "random"}
 curves = {name: [stored(name, K, order) for K in PASSES] for name, order in ORDER.items()}
 
 
+def valid_by_frequencies(count=4000):
+    """Each slot is copied from a molecule of its own, as a perfect denoiser's one pass would be."""
+    real = molecules.load(10_000)  # (molecules, 45)
+    donors = np.random.default_rng(0).integers(len(real), size=(count, 45))
+    return np.mean([bool(to_smiles(x)) for x in np.take_along_axis(real, donors, 0)])
+
+
 def on_qm9():
     rows, kept = molecules.rows(), molecules.census()
     known, first = (
@@ -250,6 +264,7 @@ def on_qm9():
         "rows": len(rows),
         "kept": len(kept["identity"]),
         "returned": kept["returns"].sum(),
+        "frequencies": valid_by_frequencies(),
         "nine": kept["has_nine_atoms"].mean(),
         "nine_first": np.mean([sum(map(s.count, "CNOF")) == 9 for s in first]),
         "trade": [novelty(found, known) for found in trade.values()],
@@ -271,6 +286,8 @@ if made_with != version("rdkit"):
     )
 for name in ("rows", "kept", "returned"):
     from_qm9(f"qm9.{name}", qm9[name])
+from_qm9("qm9.frequencies", qm9["frequencies"], ".0%")
+from_qm9("qm9.share", qm9["kept"] / qm9["rows"], ".1%")
 from_qm9("qm9.nine", qm9["nine"], ".0%")
 from_qm9("qm9.nine_first", qm9["nine_first"], ".2%")
 for name in ORDER:
@@ -338,8 +355,9 @@ figures.legend(fig, axes[0, 0])
 page.figure(
     fig,
     "In one pass the rotary model is {{rotary.1.valid}} valid, and the one with learned"
-    " positions {{learned.1.valid}}. Small dots are seeds. Shares of fewer than 20 molecules"
-    " are left out.",
+    " positions {{learned.1.valid}}. Drawing each slot by its frequencies in QM9, with no learning,"
+    " gives {{qm9.frequencies}}. Small dots are seeds. Shares of fewer than 20 molecules are left"
+    " out.",
     "Four panels against passes from 1 to 45: valid, valid and connected, unique, and novel.",
     name="passes",
 )
@@ -370,9 +388,11 @@ page.source(molecules.MoleculeRecipe.build)
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-It has four layers and {{graph.parameters}} parameters, trains for {{graph.minutes}} minutes of one
-core, and commits in random order. With a perfect denoiser and one token a pass, that order would
-sample the data exactly. {{figure.samples}} shows what it draws, and {{figure.decode}} one molecule
+It has absolute positions, four layers and {{graph.parameters}} parameters. It trains for
+{{graph.minutes}} minutes of one core, and commits in random order. With a perfect denoiser and one
+token a pass, that order would sample the data exactly.
+
+{{figure.samples}} shows what it draws, and {{figure.decode}} one molecule
 on its way. {{table.qm9}} sets it beside the study's model, and DiGress {cite:p}`vignac2023`, a
 diffusion model made for graphs.
 """)
@@ -412,6 +432,7 @@ page.figure(
 )
 
 found = curves["graph"][-1]
+page.computed("study.millions", sum(w.numel() for w in large.parameters()) / 1e6, ".0f")
 page.recorded("graph.valid", valid(found).mean(), ".1%")
 page.recorded("graph.unique", unique(found).mean(), ".1%")
 rows = [
@@ -425,7 +446,7 @@ rows = [
     ),
     (
         "the study, absolute",
-        page.computed("study.parameters", sum(w.numel() for w in large.parameters())),
+        "about {{study.millions}} million",
         45,
         page.quoted("study.valid", "99.7%"),
         page.quoted("study.unique", "98.1%"),
@@ -452,13 +473,14 @@ page.table(
 page.prose("""
 A molecule in several pieces counts as valid above; {{graph.whole}} of samples are valid and in one
 piece. The rows are not like for like. Uniqueness falls as more are drawn, and the study draws
-4,096. DiGress is given the atom count, and we take its figures from later papers' tables.
+4,096. We estimate its model's size from the defaults in its code. DiGress is given the atom count,
+and we know its figures only at second hand.
 
 ## Validity can be bought
 
 A lower temperature makes the sampler prefer common tokens, and so gives more valid molecules but
-fewer novel ones ({{figure.trade}}). One common sampler does the same less visibly. It draws every
-slot, keeps the likeliest draws, and masks the rest again.
+fewer novel ones ({{figure.trade}}). *Ranking by the drawn token* does the same less visibly. It
+draws every slot, keeps the likeliest draws, and masks the rest again.
 """)
 
 # %% tags=["hide-input"]
@@ -469,7 +491,7 @@ valid_shares, unique_shares = valid(trade.values()), unique(trade.values())
 fig, axes = plt.subplots(1, 2, figsize=(7, 2.9), sharey=True)
 for ax, share, label in zip(axes, (unique_shares, qm9["trade"]), ("unique", "novel"), strict=True):
     ax.plot(share[:cooled], valid_shares[:cooled], "o-", label="random order, by temperature")
-    ax.plot(share[-2], valid_shares[-2], "s", label="by top probability")
+    ax.plot(share[-2], valid_shares[-2], "s", label="surest first")
     ax.plot(share[-1], valid_shares[-1], "D", label="by the drawn token")
     ax.set(xlabel=label, xlim=(-0.03, 1.08))
     ax.xaxis.set_major_formatter("{x:.0%}")
@@ -507,9 +529,9 @@ The proposition says nothing about later passes, where the input is no longer al
 study finds that absolute positions still lead, even when the unused slots are emptied in advance,
 which gives away the number of atoms.
 
-Our runs cannot test that. Our rotary model never learned to make molecules: even in 45 passes most
-of its samples are invalid, where the study's are mostly valid ({{table.later}}). A lead over it
-might show only that it needs more training.
+Our runs cannot test that. Our rotary model never learned to make molecules: most of its samples are
+invalid at any number of passes, where the study's are mostly valid in 45 ({{table.later}}). A lead
+over it might show only that it needs more training.
 """)
 
 # %% tags=["hide-input"]
@@ -558,6 +580,14 @@ page.verdict(
     " to stand for the study's.",
 )
 page.verdict(
+    "qm9-rotary-curve",
+    "not tested",
+    "The rotary model's validity rises unevenly with passes, and never reaches 80%",
+    f"{page.quoted('curve.reported', '72.2%, 69.3%, 67.7% and 77.5%')} at 8, 16, 32 and 45 passes.",
+    "Ours is uneven too, with {{rotary.8.valid}} at 8 passes and {{rotary.45.valid}} at 45, but it"
+    " is too weak to stand for the study's.",
+)
+page.verdict(
     "qm9-matching-rotary",
     "not tested",
     "On QM9, training only on the masks that decoding visits harms a rotary model",
@@ -583,11 +613,20 @@ page.verdict(
 )
 
 # %% [markdown]
-# ### The last slot
+# ### The encoding
 #
-# The study gives one slot as an example of a position that differs from the others.
+# The study checks that its tokens lose nothing, and gives one slot as an example of a position that
+# differs from the others.
 
 # %% tags=["remove-input"]
+page.verdict(
+    "round-trip",
+    "reproduced" if qm9["returned"] == qm9["kept"] else "not reproduced",
+    "Uncharged molecules come back unchanged from their tokens",
+    f"All of them, which are {page.quoted('kept.reported', '99.1%')} of QM9.",
+    "{{qm9.returned}} of {{qm9.kept}} do. They are {{qm9.share}} of our copy of QM9, and we do not"
+    " know why that share differs.",
+)
 page.verdict(
     "last-slot",
     "corrected" if qm9["nine"] > 0 else "reproduced",
@@ -606,6 +645,8 @@ page.prose("""
 - By the defaults in its code, the study's model has 8 layers of width 384, and sees 15 million
   examples. Our plain transformers have 3 layers of width 64, and take {{learned.steps}} steps of 64
   examples. The proposition holds at any size, but the measured gaps need not.
+- We did not work out beforehand how many seeds these comparisons need. The margin of 5 points for
+  the matched schedule is our own choice.
 - No control separates what the graph's structure gives from the larger model and budget.
 - Valid is not the same as stable, or like the data. We compute no distance between distributions.
 - QM9 is nearly a complete list of the small molecules that pass its filters, so a novel sample is

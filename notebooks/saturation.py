@@ -394,7 +394,9 @@ little unless you know how the puzzles were made.
 
 One curve is for our generator, stopped early so that more clues are left. Another is for the test
 set of Recurrent Relational Networks (RRN) {cite:p}`palm2018`, which takes 17-clue puzzles and adds
-cells of the solution at random. At every count that both cover, singles solve more of RRN's.
+cells of the solution at random. At every count that both cover, singles solve more of RRN's. The
+third curve, for naked singles alone, shows how much the study's figures fall short: they are about
+what one rule of the two achieves.
 """)
 
 # %% tags=["hide-input"]
@@ -491,9 +493,10 @@ RRN's set is the usual "hard" benchmark, and singles solve {{audit.rrn.singles}}
 
 ### On Sudoku-Extreme, cost matters more than accuracy
 
-Tiny recursive models are now compared on Sudoku-Extreme {cite:p}`wang2025hrm`. We have the
-{{audit.extreme.count}} puzzles of its `test_hard` split. Singles solve only
-{{audit.extreme.singles}}. Of those puzzles, {{extreme.seen}} are also in its training split.
+Tiny recursive models are now compared on Sudoku-Extreme {cite:p}`wang2025hrm`. We have only its
+makers' small edition, whose `test_hard` split has {{audit.extreme.count}} puzzles. Singles solve
+{{audit.extreme.singles}}. Of those puzzles, {{extreme.seen}} are among that edition's 1,000
+training puzzles.
 
 Yet it needs neither learning nor deep reasoning. {cite:t}`hoover2026` report that a simple random
 search, with nothing learned, solves all of it. We find the same with a *local search*, which writes
@@ -693,6 +696,7 @@ page.prose("""
   are given.
 - The SATNet file is a CSV conversion of the original. Its clue statistics match; its row order was
   compared only at the first row.
+- We could not check that Sudoku-Extreme's small edition is drawn from its full test set.
 - A random fill does not draw uniformly from all grids, nor this recipe from all minimal puzzles.
 - The overlap check covers relabelling, which is what training uses. `recdiff sudoku audit` also
   covers swaps of rows and columns, and transposing.

@@ -203,6 +203,14 @@ fully_masked = {  # the share of training examples
     "mass 0.5": 0.5,
     "matched": 1,
 }
+TWICE, far = experiment.TWICE, experiment.beyond(scale)
+
+
+def seeds_that_learn(name, length=n):
+    """In a fixed number of steps, outside the race."""
+    runs, test = trained(name, digits=length), experiment.test(scale, length)
+    return sum(run.outcomes(test)["right"].mean() >= LEARNED for run in runs)
+
 
 # %% tags=["remove-input"]
 page.setting("most.K", Ks[-1])
@@ -241,6 +249,9 @@ page.says(
     "",
 )
 page.setting("smallest", experiment.SMALLEST_RATIO)
+unseen = [race[name][experiment.SEEDS :] for name in ("uniform", "matched")]
+on_unseen = evidence.times("unseen", compare_steps(*unseen, OBJECTIVE)) if unseen[0] else "nothing"
+page.setting("on.unseen", on_unseen)
 page.setting("sooner.by", evidence.times("slower.uniform", slower("uniform")))
 
 # %% jupyter={"source_hidden": true}
@@ -251,6 +262,8 @@ a ratio of {{smallest}}, the smallest that we think would matter.
 
 # %% tags=["remove-input"]
 SMALLEST = experiment.SMALLEST_RATIO
+for key, name in {"twice": TWICE, "uniform": "uniform", "matched": "matched"}.items():
+    page.recorded(f"{key}.learned", seeds_that_learn(name))
 page.verdict(
     "matched",
     evidence.exceeds(slower("uniform"), claimed=SMALLEST),
@@ -266,7 +279,10 @@ page.verdict(
     "Its summary claims this at 20 digits, where the control had not finished. At 16 digits, one of"
     " two such baselines learns.",
     "That would need the ratio of steps to be over 2. At {{race.digits}} digits it is"
-    f" {evidence.times('slower.uniform', slower('uniform'))}.",
+    f" {evidence.times('slower.uniform', slower('uniform'))}. A direct test on {len(seeds)} seeds"
+    " is no support: {{twice.learned}} uniform ones learn in twice the steps, and"
+    " {{matched.learned}} matched ones in the usual number. The study's matched steps cost double,"
+    " so its control is like our race at equal steps.",
 )
 page.verdict(
     "mass",
@@ -280,13 +296,15 @@ page.verdict(
     f" half of the time, and {evidence.times('slower.mass-0', slower('mass 0'))} those of matched"
     " training.",
 )
+is_only_slower = slower("any budget").low > 1 and medians["any budget"] < np.inf
 page.verdict(
     "any-budget",
-    evidence.exceeds(slower("any budget"), claimed=SMALLEST),
-    "On addition, training for any number of passes dilutes the gain",
-    f"It fails: {page.quoted('any.reported', '0.0% against 99.9%')}.",
+    "corrected" if is_only_slower else evidence.exceeds(slower("any budget"), claimed=SMALLEST),
+    "Training for any number of passes destroys the ability to add",
+    f"{page.quoted('any.reported', '0.0% against 99.9%')}, after a fixed number of steps.",
     f"It needs {evidence.times('slower.any-budget', slower('any budget'))} the steps of matched"
-    " training. But it does not fail: {{race.any-budget.learned}} of {{race.seeds}} seeds learn.",
+    " training, and {{race.any-budget.learned}} of {{race.seeds}} seeds learn. A fixed number of"
+    " steps can turn such a delay into a failure.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -335,6 +353,8 @@ best = orderings[best_name]
 # The same models, decoded in two ways, are paired.
 on_random = compare(right(baseline, best), uniform, DECODING, paired=True)
 on_chains = compare(right(baseline, best, True), right(baseline, ONE, True), DECODING, paired=True)
+at_random = right(baseline, orderings["random"], True)
+over_random = compare(right(baseline, best, True), at_random, DECODING, paired=True)
 worse = compare(matched, right(trained("matched"), SEQUENTIAL), DECODING, paired=True)
 
 failed = rescued = 0
@@ -371,18 +391,29 @@ page.verdict(
     f"The best of {len(orderings)} rules, {best_name}, gains"
     f" {evidence.gap('ordered.random.gap', on_random)} on random sums. Closing the gap would take"
     f" the {page.quoted('gap.reported', '23')} that the study reports at 12 digits. On long chains"
-    f" it gains {evidence.gap('ordered.chains.gap', on_chains)}.",
+    f" it gains {evidence.gap('ordered.chains.gap', on_chains)}, and leads a random order by"
+    f" {evidence.gap('ordered.chains.over.random', over_random)}.",
+)
+page.verdict(
+    "parallelism-gap",
+    evidence.gain(on_random, 0.233),
+    "At 12 digits the uniform model can add, and fails only to do so in one pass",
+    "Said of a gap of {{gap.reported}} points, though its own table shows no gain from more"
+    " passes.",
+    f"On random sums, even the best rule gains {evidence.gap('ordered.random.gap', on_random)} over"
+    " one pass. Most seeds get nearly all of them or nearly none, and so cannot gain.",
 )
 total = len(seeds) * len(experiment.lengths(scale))
 page.verdict(
     "learning",
     "reproduced" if 2 * rescued < failed else "not reproduced",
-    "When the uniform model fails, it has not learned to add: more passes do not rescue it",
+    "When the uniform model fails on random sums, it has not learned: more passes do not rescue it",
     "Beyond 16 digits it scores nothing, even at one digit a pass.",
     f"After {first.run.steps:,} steps, on {min(experiment.lengths(scale))} to"
     f" {max(experiment.lengths(scale))} digits, {page.recorded('failed', failed)} of its {total}"
     " runs fail in one pass. One"
-    f" digit a pass, by confidence, rescues {page.recorded('rescued', rescued)}.",
+    f" digit a pass, by confidence, rescues {page.recorded('rescued', rescued)}. Long chains"
+    " differ: there a seed that has learned can fail in one pass and succeed in many.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -425,11 +456,6 @@ The study compares accuracy after a fixed training, and {{figure.fixed}} does th
 uniform ones. With twice the steps, {{twice.learned}} uniform seeds learn.
 """)
 
-# %% tags=["hide-input"]
-TWICE, far = experiment.TWICE, experiment.beyond(scale)
-COUNTED = {"twice": TWICE, "uniform": "uniform", "matched": "matched"}
-learned = {key: (accuracy(trained(name)) >= LEARNED).sum() for key, name in COUNTED.items()}
-
 # %% tags=["remove-input"]
 rows = {}
 for length in experiment.lengths(scale):
@@ -446,8 +472,12 @@ dots(
     " learned fail on most long chains, which training hardly ever shows them.",
     "Exact match of each seed, for each objective and length.",
 )
-for key, count in learned.items():
-    page.recorded(f"{key}.learned", count)
+leads = [
+    accuracy(trained("matched", digits=length)) - accuracy(trained("uniform", digits=length))
+    for length in experiment.lengths(scale)
+]
+page.recorded("leads", 100 * np.mean(leads, 1), ".0f")
+page.setting("lengths", ", ".join(map(str, experiment.lengths(scale))))
 page.setting("gain", evidence.gap("paired", gain))
 
 # %% jupyter={"source_hidden": true}
@@ -482,9 +512,6 @@ shortest, *_, longest = experiment.SHORTER
 is_known = np.isfinite(least_layers).all()
 grows_slowly = is_known and least_layers[-1] / least_layers[0] < longest / shortest
 
-looped, stacked = (right(deep[longest, depth]) for depth in ("1 layer, 3 loops", "3 layers"))
-stack_over_loops = compare(stacked, looped, "recipe.model")
-
 # %% tags=["remove-input"]
 rows = []
 for depth, (layers, loops) in experiment.DEPTHS.items():
@@ -504,23 +531,25 @@ page.verdict(
     "reproduced" if grows_slowly else evidence.INCONCLUSIVE,
     "The depth that addition needs grows more slowly than the number of digits",
     f"{page.quoted('depth.reported', '2, 2, 3')} layers at 4, 8 and 16 digits, read as log n.",
-    f"{page.recorded('least', least_layers)} layers, for more than half of the seeds. These"
-    " lengths cannot tell log n from a constant."
+    f"{page.recorded('least', least_layers)} layers, for more than half of the seeds. But at"
+    " 16 digits, two layers already learn with {{able.16.2x1}} seeds of {{seeds}}, so these lengths"
+    " cannot tell log n from a constant."
     if is_known
     else "At some length, no depth learns with most seeds.",
 )
-page.setting("stacked", evidence.gap("stacked.gap", stack_over_loops))
-page.concludes(
-    "loops.lag",
-    able[shortest, "1 layer, 3 loops"] >= able[shortest, "3 layers"] - 1
-    and stack_over_loops.low > 0,
-    "A looped layer keeps up with a stack on the shortest sums, and falls behind on longer ones.",
+is_sharp = able[longest, "2 layers"] == 0 and able[longest, "3 layers"] > len(seeds) / 2
+page.verdict(
+    "threshold",
+    "reproduced" if is_sharp else "not reproduced",
+    "At 16 digits, depth is a sharp threshold",
+    f"{page.quoted('threshold.reported', '0% at two layers, and 100% at three')}.",
+    "Of {{seeds}} seeds, {{able.16.2x1}} learn with two layers, and {{able.16.3x1}} with three.",
 )
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-The study did not try loops here. {{loops.lag}} On the longest random sums, three distinct layers
-lead three loops of one layer by {{stacked}}.
+The study did not try loops here. Our looped rows keep the learning rate that we chose for two
+distinct layers, so they do not show what a loop could do with a rate of its own.
 
 ### A learning rate can fake a failure
 
@@ -561,8 +590,8 @@ page.verdict(
 page.verdict(
     "warm-up",
     evidence.gain(given_back, 0.527),
-    "A longer warm-up makes up for too high a rate",
-    "It restores those points.",
+    "A longer warm-up recovers accuracy that too high a rate has cost",
+    "It restores all of those points.",
     f"It gives back {evidence.gap('warmed.gap', given_back)}.",
 )
 
@@ -571,9 +600,11 @@ page.prose("""
 ## Limits
 
 - The race is at one length, the one at which uniform training sometimes learns in {{steps}} steps.
-  We chose it on other seeds. The study's gap widens with the length, and so may ours.
+  We chose it on other seeds. It may show the effect at its largest: after a fixed training at
+  {{lengths}} digits, matched leads by {{leads}} points. The study's gap widens with the length.
 - We designed the race after seeing the wide intervals at a fixed number of steps. Its runs are new,
-  but ten of them start from the same seeds.
+  but ten of them start from the same seeds. For uniform against matched, the other seeds alone give
+  {{on.unseen}}.
 - The race keeps the learning rate constant, and scores a running average of the weights on
   validation sums.
 - Our models are far smaller than the study's. They stop learning reliably at 12 digits, and the
@@ -583,8 +614,8 @@ page.prose("""
   is a fair control there, and a generous one here.
 - Where each seed scores nearly nothing or nearly everything, an interval is rough, and may pass 100
   points.
-- The learning rate is {{rates}} of three for uniform training, and every other objective inherits
-  it.
+- The learning rate is {{rates}} of three for uniform training, and every other objective and
+  depth inherits it.
 - A depth that fails in this many steps may succeed in more.
 
 ## Try this

@@ -25,7 +25,8 @@ puzzles](saturation.ipynb) ({{figure.compute}}).
 
 {{headline}} It replaces the transformer by a smaller network with a state for each pair of a cell
 and a digit, wired by Sudoku's constraints, and divides the training by {{saved.by.pairs}}. Making
-that network exactly symmetric divides it by a further {{saved.by.symmetry}}. {{later.rungs}}
+that network exactly symmetric saves {{symmetry.saves}} more. {{later.rungs}} From the first rung to
+the last, the training falls {{saved.in.all}}.
 
 The finished solver has {{parameters}} parameters. After {{minutes}} minutes of training on one
 core, it solves {{minimal.solved}} of {{minimal.size}} minimal puzzles, if it may take up to
@@ -60,9 +61,10 @@ from recdiff_core.diffusion.rules import entropy
 from recdiff_core.fast import fused
 from recdiff_core.models import symmetric
 from recdiff_core.progress import in_batches
+from recdiff_core.puzzles.board import completes
 from recdiff_core.puzzles.generators import generate
 from recdiff_core.puzzles.sets import PuzzleSet
-from recdiff_core.puzzles.solvers import search
+from recdiff_core.puzzles.solvers import search, solve
 from recdiff_core.runs.compare import ratio
 from recdiff_core.runs.flops import flop_counter
 from recdiff_core.runs.rates import best_rate, mean_outcome
@@ -153,7 +155,9 @@ for rung in RUNGS:
     page.recorded(f"reached.{key}", np.mean(reached[rung]), ".0%")
 largest = max(saving, key=lambda rung: saving[rung].mean)
 page.recorded("saved.by.pairs", saving["pair states"].mean, ".0f")
-page.recorded("saved.by.symmetry", saving["symmetry"].mean, ".1f")
+page.says("symmetry.saves", saving["symmetry"].mean < 2, "a little", "a good deal")
+end_to_end = ratio(needed["transformer"], needed["bred puzzles"])
+page.setting("saved.in.all", evidence.times("saving.in.all", end_to_end))
 page.concludes("headline", largest == "pair states", "One change saves the most.")
 page.says(
     "later.rungs",
@@ -170,12 +174,18 @@ figures.log_axis(axes[0], (0.25, 1, 4, 16), f"training TFLOP to solve {goal:.0%}
 figures.seeds(axes[1], list(RUNGS.values()), list(reached.values()), figures.GREEN)
 axes[1].set(xlim=(0, 1.03), xlabel=f"solved after {experiment.COMMON_BUDGET} TFLOP")
 axes[1].xaxis.set_major_formatter("{x:.0%}")
+ladder_test = on_minimal_and_bred["symmetry"][0]
+ladder_puzzles = ladder_test.puzzles.load(ladder_test.size).puzzles
+by_singles = completes(ladder_puzzles, solve(ladder_puzzles, "singles")).mean()
+axes[1].axvline(by_singles, color=figures.GREY, linestyle="--")
+page.recorded("ladder.singles", by_singles, ".0%")
 page.figure(
     fig,
     "The ladder from the looped transformer to our solver. Each rung changes the one above it, as"
     " the next sections explain. Left: the training that it needs, in FLOPs of matrix products."
-    " Right: the minimal puzzles that it solves when all rungs get the same training. Dots are"
-    " seeds, and ticks their means.",
+    " Right: the minimal puzzles that it solves when all rungs get the same training. The dashed"
+    " line is the {{ladder.singles}} that singles solve, with no learning. Dots are seeds, and"
+    " ticks their means.",
     "Two dot plots with a row for each rung. The compute needed falls most at pair states, and"
     " the share solved rises down the ladder.",
     name="compute",
@@ -329,9 +339,9 @@ axes[1].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
 page.figure(
     fig,
     "Guesses turn lasting doubt into an answer. Left: each line is a puzzle on which a model"
-    " without guesses stalls. With guesses the entropy mostly falls to zero, and jumps at a"
-    " restart. Right: the guesses on one puzzle, each from when it is made until it is withdrawn"
-    " or the model halts.",
+    " without guesses stalls. A second model is trained with revisable guesses, which it can"
+    " withdraw. Its entropy mostly falls to zero, and jumps at a restart. Right: its guesses on one"
+    " puzzle, each from when it is made until it is withdrawn or the model halts.",
     "Left, entropy against loops: grey lines stay high and green ones fall to zero. Right, bars for"
     " right and wrong guesses against loops.",
     name="hedging",
@@ -359,8 +369,8 @@ The network trains on its own decodes, as in {cite:t}`davis2026`. We keep a pool
 are part of the way to a solution. Each training step takes them one pass further, and the gradient
 flows through that pass alone.
 
-One detail matters. A guess that is drawn from the network's own belief tells it nothing new, so it
-could learn to ignore guesses. In training we therefore replace {{hints}} of them by the true digit.
+A guess that is drawn from the network's own belief tells it nothing new, so it could learn to
+ignore guesses. As a precaution, in training we replace {{hints}} of them by the true digit.
 """)
 
 # %% tags=["remove-input"]
@@ -439,7 +449,7 @@ page.setting("ladder.loops", experiment.LADDER_LOOPS)
 LOWER_GOAL = 0.6
 untied, tied = (tflop_to_reach(LOWER_GOAL, rung) for rung in ("pair states", "symmetry"))
 page.setting("lower.goal", LOWER_GOAL, ".0%")
-page.recorded("lower.symmetry", ratio(untied, tied).mean, ".1f")
+page.setting("lower.saving", evidence.times("lower.symmetry", ratio(untied, tied)))
 page.setting("ladder.warmup", at_common["symmetry"][0].run.warmup)
 for rung in ("transformer", "symmetry"):
     steps = 1000 * needed[rung].mean() / experiment.rungs()[rung].step_gflop
@@ -463,7 +473,7 @@ page.says(
     "loose",
     [rung for rung, found in saving.items() if not found.low < 1 < found.high]
     == ["pair states", "symmetry"],
-    "Only the pair states and the symmetry save clearly, since the other intervals include 1.",
+    "Only the pair states and the symmetry save at this goal, since the other intervals include 1.",
     "",
 )
 page.says(
@@ -478,7 +488,8 @@ page.says(
 
 # %% jupyter={"source_hidden": true}
 page.prose("""
-{{table.ladder}} has the size of each step. {{wiring}} {{loose}}
+{{table.ladder}} has the size of each step. {{wiring}} {{loose}} At a goal of {{lower.goal}},
+the symmetry saves {{lower.saving}}.
 
 {{plateau}}
 
@@ -558,6 +569,7 @@ page.table(
 page.recorded("halts", has_halted.sum())
 page.recorded("halts.wrong", (has_halted & ~pooled["solved"]).sum())
 page.setting("shipped", chosen)
+page.quoted("study.once", "97.35%")
 page.says(
     "at.their.cost",
     "rrn" in outcomes and within(64, "seventeen") < 0.967 and within(64, "rrn") < 0.995,
@@ -566,14 +578,14 @@ page.says(
 )
 page.verdict(
     "solver",
-    "reproduced" if on_minimal.min() >= 0.997 else "not reproduced",
+    "not tested",
     "A small looped denoiser can solve nearly every minimal puzzle",
     "{{minimal.rival}},"
     f" with {page.quoted('rival.parameters', '212,000')} parameters and no"
     " knowledge of the board.",
-    "{{minimal.seeds}} by seed, but by another method: the board's structure is built in, and it"
-    " guesses. Our small looped transformer, with far less training than the study's, solves"
-    " {{plain.long}}.",
+    "Our small looped transformer has far less training than the study's, and solves"
+    " {{plain.long}}. The solver gets {{minimal.seeds}} by seed, but by another method: the board's"
+    " structure is built in, and it guesses.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -582,8 +594,9 @@ The solver knows when it is done. Of {{halts}} decodes that halted by themselves
 were wrong.
 
 The published models {cite:p}`palm2018,yang2023` train on RRN's puzzles, never guess, and take about
-64 loops. So a fair comparison is with our column for 64 loops. {{at.their.cost}} {{figure.loops}}
-shows accuracy at every limit.
+64 loops. So a fair comparison is with our column for 64 loops. {{at.their.cost}} In one pass of
+64 loops the study solves {{study.once}} of its minimal puzzles, with loops that cost about twice as
+much as ours. {{figure.loops}} shows accuracy at every limit.
 """)
 
 # %% tags=["hide-input"]
@@ -827,8 +840,8 @@ speed](../book/reference/speed.md) has our solver's timings.
 
 ## Limits
 
-- The ladder's savings are for one goal and one order of the changes. At a goal of
-  {{lower.goal}}, the symmetry saves only {{lower.symmetry}} times.
+- The ladder's savings are for one goal and one order of the changes. We think that a saving
+  matters only if it is a factor of two or more.
 - The ladder's runs are short. The transformer reaches the goal in about {{steps.transformer}}
   steps, and rung 4 in {{steps.symmetry}}, though the rate warms up for {{ladder.warmup}}. In the
   last four rungs, a longer run is not always a better one.

@@ -26,7 +26,8 @@ We compute it exactly, on distributions that are small enough to list. No traini
 but a good choice of positions can remove much of it. Suppose that we draw a random pairing of six
 nodes in three passes. Committing the surest tokens first loses {{gap.matching.3.confidence}} bits,
 averaged over ways to break ties. The best deterministic choice loses {{gap.matching.3.optimal}},
-though finding it takes more than a denoiser knows.
+though finding it takes more than a denoiser knows. That is among the widest gaps that we find, and
+on some families there is none.
 """)
 
 # %% mystnb={"code_prompt_show": "Show the parameters"} tags=["parameters", "hide-input"]
@@ -323,6 +324,7 @@ exact_validity = by_rule(chosen, "confidence", passes, model).validity
 # %% tags=["remove-input"]
 page.recorded("parameters", trained(family, "mdlm")[0].record["parameters"])
 page.best_rates(best, experiment.RATE, name="rate")
+page.computed("tree.perfect", np.mean(1 - (1 - listed["tree"].p) ** DRAWS), ".0%")
 rows = [
     (
         kind,
@@ -336,8 +338,7 @@ page.table(
     ("Family", "V*", "Valid in one pass, by seed", "Coverage in 8 passes"),
     rows,
     "In one pass, trained models match a perfect one. Coverage is the share of the family"
-    " that {{draws}} draws would show. So few draws would miss some trees even if the model were"
-    " perfect.",
+    " that {{draws}} draws would show. A perfect sampler would show {{tree.perfect}} of the trees.",
     name="trained",
 )
 page.verdict(
@@ -366,8 +367,8 @@ fig.legend(*ax.get_legend_handles_labels(), loc="outside upper center", ncols=2)
 page.recorded("dependence.least", dependence_share[:, :3].min(), ".0%")
 page.figure(
     fig,
-    "Up to four passes, at least {{dependence.least}} of a trained model's loss is dependence"
-    " that its passes discard. The rest is the error of its marginals. It commits the surest"
+    "Up to four passes, at least {{dependence.least}} of the seeds' mean loss is dependence that"
+    " the passes discard. The rest is the error of the marginals. The models commit the surest"
     " tokens first. Dots are seeds.",
     "Stacked bars of KL against passes for the four families.",
     name="split",
@@ -436,10 +437,14 @@ page.verdict(
     "reproduced" if behind <= ahead and not dominant else "not reproduced",
     "On graphs the entropy budget is competitive with fixed passes, not dominant",
     "Better at some settings, and level at others.",
-    "We set it beside confidence order at the same mean number of passes, for several budgets on"
-    f" each family. It leads by over a point of validity in {page.recorded('budget.ahead', ahead)}"
-    f" of {page.recorded('budget.settings', len(leads))} settings, and trails in"
-    f" {page.recorded('budget.behind', behind)}.",
+    "We set several budgets on each family beside confidence order. It leads by over a point of"
+    f" validity in {page.recorded('budget.ahead', ahead)} of"
+    f" {page.recorded('budget.settings', len(leads))} settings, and trails in"
+    f" {page.recorded('budget.behind', behind)}. The leads range from"
+    f" {page.recorded('budget.least', 100 * min(leads), '+.0f')} to"
+    f" {page.recorded('budget.most', 100 * max(leads), '+.0f')} points. The match of costs is"
+    " rough: we join confidence order's points by straight lines, and stop counting a decode's"
+    " passes once it is invalid.",
 )
 
 # %% jupyter={"source_hidden": true}
@@ -503,13 +508,19 @@ for (kind, K), kl in lost.items():
 page.table(
     ("Family", "K", *kl),
     rows,
-    "What each rule loses in K passes with a perfect denoiser, as KL in bits.",
+    "What each rule loses in K passes with a perfect denoiser, as KL in bits. The number after a"
+    " family counts its nodes, or its items. They are few, since the optimum is costly to find.",
     name="optimum",
 )
 
 on_graphs = [kl for (kind, _), kl in lost.items() if kind != "permutation"]
 on_permutations = [kl for (kind, _), kl in lost.items() if kind == "permutation"]
 page.setting("ties", TIES)
+in_four = {  # (families,): the trained models' loss
+    rule: np.array([stored(kind, "kl_bits", rule)[:, PASSES.index(4)].mean() for kind in GRAPHS])
+    for rule in ("confidence", "random")
+}
+page.recorded("trained.wins", (in_four["confidence"] < in_four["random"]).sum())
 page.computed("random.wins", sum(kl["random"] < kl["confidence"] for kl in on_graphs))
 page.setting("random.cases", len(on_graphs))
 page.computed("regret.least", min(kl["confidence"] - kl["optimal"] for kl in on_graphs), ".1f")
@@ -531,9 +542,12 @@ page.says(
 page.prose("""
 {{optimum}}. On the graphs, confidence order loses between {{regret.least}} and {{regret.most}} bits
 more than it has to. In {{random.wins}} of those {{random.cases}} rows it also loses more than
-random order, though that figure is only an estimate. {{symmetric}} The optimum needs the joint
-distribution, which a real denoiser does not give: it is a yardstick, not a method. [The next
-chapter](pretrained.ipynb) looks for a practical rule.
+random order, though that figure is only an estimate. That need not hold for a trained model. On
+six-node graphs in four passes, ours lose less by confidence than at random on {{trained.wins}} of
+the four families. {{symmetric}}
+
+The optimum needs the joint distribution, which a real denoiser does not give: it is a yardstick,
+not a method. [The next chapter](pretrained.ipynb) looks for a practical rule.
 """)
 
 # %% [markdown]
@@ -608,7 +622,7 @@ fig.legend(loc="outside upper center", ncols=3)
 page.says(
     "own",
     exact_gain > 0 > sudoku_gain,
-    "The new rule helps with true marginals, and hurts on Sudoku.",
+    "The new rule helps at some numbers of passes with true marginals, and hurts on Sudoku.",
     "The new rule beside two built-in ones.",
 )
 page.figure(
@@ -661,17 +675,18 @@ page.recorded("penalty.kl.there", once["kl_bits"].flat[once["validity"].argmax()
 page.figure(
     fig,
     "Validity can be bought by leaving the true marginals, but the KL never goes under the total"
-    " correlation: its least is {{penalty.kl}} bits. The study notes the same trade."
-    " Dots are seeds.",
+    " correlation: its least is {{penalty.kl}} bits. The study notes such a trade elsewhere, on"
+    " trees. Dots are seeds.",
     "Validity and KL in one pass against the weight of the entropy penalty.",
     name="penalty",
 )
 page.verdict(
     "free-choice",
     "corrected" if once["validity"].min(1).max() > 2 / 16 else "reproduced",
-    "An entropy penalty cannot lift one-pass validity above V*",
-    "Weak penalties change nothing, and strong ones fail even at one token a pass.",
-    "Validity reaches {{penalty.validity}} in one pass, and is at least"
+    "Where positions must agree on a free choice, no training can make one pass valid",
+    "Weak entropy penalties change nothing, and strong ones fail even at one token a pass.",
+    "With our own family and weights, validity reaches {{penalty.validity}} in one pass, and is at"
+    " least"
     f" {page.recorded('penalty.slowly', slowly.min(), '.0%')} at one token a pass. The price is"
     " paid in KL, which rises to {{penalty.kl.there}} bits.",
 )

@@ -126,7 +126,10 @@ def ablation(arm: str, scale: str, seed: int) -> Job:
 def plain() -> list[list[Job]]:
     """The looped transformer that knows no symmetry, at each of its budgets."""
     test, arms = recursion.main("looped", "book"), ("looped", "looped, long")
-    return [[Job(recursion.train(a, "book", s), (test,)) for s in seeds("book", 0)] for a in arms]
+    return [
+        [Job(recursion.train(arm, "book", s), (test,)) for s in recursion.seeds_of(arm, "book", 0)]
+        for arm in arms
+    ]
 
 
 def search() -> dict[str, list[Job]]:
