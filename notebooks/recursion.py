@@ -259,17 +259,18 @@ long = compare(solved("looped, long"), solved("stacked, long"), "recipe.model", 
 # %% tags=["hide-input"]
 PLAIN, DEEP = [MODEL, "recipe.deep_supervision"], FULL.replace("looped", "stacked")
 over_plain = compare(solved("looped"), solved("stacked, plain"), PLAIN, UNMATCHED)
-BARE = "looped" if scale == "paper" else "looped, no injection"  # the study's short arm has none
+BARE = experiment.bare_model(scale)
 bare_over_plain = compare(solved(BARE), solved("stacked, plain"), PLAIN, UNMATCHED)
 deep_over_wide = compare(solved(DEEP), solved("wide"), MODEL, UNMATCHED)
 over_narrow = compare(solved("looped, long"), solved("narrow, long"), MODEL, UNMATCHED)
 at_equal_cost = compare(solved("looped"), solved("narrow, long"), [MODEL, "steps"], UNMATCHED)
 long_over_plain = compare(solved("looped, long"), solved("stacked, plain, long"), PLAIN, UNMATCHED)
-as_in_study = compare(  # its looped model has twice the loops of training, which a stack cannot
-    solved("looped, long", experiment.in_full(scale, PASSES[-1], 2)),
-    solved("stacked, plain, long"),
-    [*PLAIN, "evaluation.loops"],
-    UNMATCHED,
+
+# The study tests a looped model with twice the loops of training, which a stack cannot have.
+as_studied, AND_LOOPS = experiment.twice_the_loops(scale), [*PLAIN, "evaluation.loops"]
+short_as_studied = compare(solved(BARE, as_studied), solved("stacked, plain"), AND_LOOPS, UNMATCHED)
+long_as_studied = compare(
+    solved("looped, long", as_studied), solved("stacked, plain, long"), AND_LOOPS, UNMATCHED
 )
 
 # %% tags=["remove-input"]
@@ -325,20 +326,22 @@ page.verdict(
 )
 page.verdict(
     "sharing-short",
-    evidence.gain(bare_over_plain, 0.107),
+    evidence.gain(short_as_studied, 0.107),
     "After short training, a looped Sudoku model beats a plain stack even without injection",
-    f"By {page.quoted('short.reported', '10.7')} points.",
-    f"Its lead is {evidence.gap('bare.over.stacked-plain', bare_over_plain)}. With injection it is"
+    f"By {page.quoted('short.reported', '10.7')} points, at twice the trained loops.",
+    f"Its lead is {evidence.gap('bare.twice.over.stacked-plain', short_as_studied)} at twice the"
+    f" trained loops, and {evidence.gap('bare.over.stacked-plain', bare_over_plain)} at the trained"
+    " loops. With injection, that becomes"
     f" {evidence.gap('looped.over.stacked-plain', over_plain)}, and over our stronger stack"
     f" {evidence.gap('looped.over.stacked', short)}.",
 )
 page.verdict(
     "sharing-long",
-    evidence.gain(as_in_study, 0.052),
+    evidence.gain(long_as_studied, 0.052),
     "After long training, a looped Sudoku model beats a plain stack",
     f"By {page.quoted('long.reported', '5.2')} points, at twice the trained loops.",
-    f"By {evidence.gap('looped-long.twice.over.stacked-plain-long', as_in_study)} at twice the"
-    " trained loops. At the trained loops, where they cost the same to run, the lead is"
+    f"By {evidence.gap('looped-long.twice.over.stacked-plain-long', long_as_studied)} at twice"
+    " the trained loops. At the trained loops, where they cost the same to run, the lead is"
     f" {evidence.gap('looped-long.over.stacked-plain-long', long_over_plain)}.",
 )
 wide = recipes["wide"].model
@@ -457,7 +460,7 @@ def gain_from_twice(name):
 LAST_LOOP, LAST_LOOP_LONG = "looped, last loop", "looped, last loop, long"
 DOUBLED = ("looped, long", "looped", LAST_LOOP, LAST_LOOP_LONG)
 twice = {name: gain_from_twice(name) for name in DOUBLED}
-doubled_main = solved("looped, long", experiment.in_full(scale, PASSES[-1], 2))
+doubled_main = solved("looped, long", as_studied)
 twice_in_main = compare(doubled_main, solved("looped, long"), "evaluation.loops", paired=True)
 
 once = experiment.one_pass(scale)
@@ -564,11 +567,10 @@ lost = {  # paired where the arms start from the same weights, and have the same
     POSITIONED: compare(solved(FULL), solved(POSITIONED), "recipe.positions", UNMATCHED),
 }
 lost_long = compare(solved("looped, long"), solved(LAST_LOOP_LONG), SUPERVISION, paired=True)
-eight = experiment.at_depth(scale, 1)
-doubled = experiment.at_depth(scale, 2)
-lost_when_doubled = compare(
-    solved("looped, long", doubled), solved(LAST_LOOP_LONG, doubled), SUPERVISION, paired=True
+lost_as_studied = compare(
+    doubled_main, solved(LAST_LOOP_LONG, as_studied), SUPERVISION, paired=True
 )
+eight = experiment.at_depth(scale, 1)
 lost_in_8_passes = compare(
     solved(FULL, eight), solved(MDLM, eight), OBJECTIVE, UNMATCHED, paired=True
 )
@@ -596,19 +598,20 @@ page.table(
 )
 page.verdict(
     "deep-supervision",
-    evidence.gain(lost_long, 0.0195),
-    "On Sudoku, a loss at every loop beats one at the last",
+    evidence.gain(lost_as_studied, 0.0195),
+    "On Sudoku, with more loops than in training, a loss at every loop beats one at the last",
     f"By {page.quoted('supervision.reported', '1.95')} points, at twice the trained loops.",
-    f"After long training it is worth {gaps[LAST_LOOP_LONG]}, and at twice the loops in 8 passes"
-    f" {evidence.gap('supervision.twice', lost_when_doubled)}. We tried short training first,"
-    f" which gave {gaps[LAST_LOOP]}.",
+    f"After long training it is worth {evidence.gap('supervision.twice', lost_as_studied)} at twice"
+    f" the trained loops. At the trained loops it is worth {gaps[LAST_LOOP_LONG]}, and after short"
+    f" training {gaps[LAST_LOOP]}.",
 )
 page.verdict(
     "objective",
     evidence.gain(lost[MDLM], 0.0315),
     "On Sudoku, the full objective beats the usual one, MDLM",
-    f"By {page.quoted('objective.reported', '3.15')} points, with twice the FLOPs.",
-    f"It is worth {gaps[MDLM]} at equal FLOPs, and in 8 passes"
+    f"By {page.quoted('objective.reported', '3.15')} points, with twice the FLOPs to train, and at"
+    " twice the trained loops.",
+    f"It is worth {gaps[MDLM]} at equal FLOPs and the trained loops, and in 8 passes"
     f" {evidence.gap(f'{key[FULL]}.over.looped-mdlm.8', lost_in_8_passes)}.",
 )
 page.concludes(

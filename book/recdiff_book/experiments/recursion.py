@@ -74,6 +74,11 @@ def full_model(scale: str) -> str:
     return "looped, long" if at_scale(BY_SCALE, scale).as_reported else "looped"
 
 
+def bare_model(scale: str) -> str:
+    """The short-trained looped arm that has no injection."""
+    return "looped" if at_scale(BY_SCALE, scale).as_reported else "looped, no injection"
+
+
 def our_recipes(count: int) -> dict[str, SudokuRecipe]:
     """Every arm but `single` and `narrow` costs the same FLOPs a step, to within a sixth."""
     a, puzzles = Architecture(loops=12, spread=0.5), PuzzleSet(split="train", beyond_singles=True)
@@ -202,6 +207,11 @@ def at_depth(scale: str, depth: float) -> Boards:
     return in_full(scale, 8, depth) if depth in (1, 2) else test(scale, 8, loops(scale, depth))
 
 
+def twice_the_loops(scale: str) -> Boards:
+    """One cell a pass, as the study tests a looped model."""
+    return in_full(scale, PASSES[-1], 2)
+
+
 def best(scale: str) -> Boards:
     """The report's 3,904 loops a puzzle. It doubles the loops of a pass; we rename the digits."""
     most = test(scale, PASSES[-1])
@@ -235,8 +245,8 @@ def job(arm: str, scale: str, seed: int) -> Job:
     curve = [test(scale, K) for K in PASSES]
     doubled = [at_depth(scale, depth) for depth in (1, 2)]
     depths = [at_depth(scale, depth) for depth in DEPTHS]
-    twice_the_loops = in_full(scale, PASSES[-1], 2)
-    headlines = [best(scale), one_pass(scale), twice_the_loops]
+    as_studied = twice_the_loops(scale)
+    headlines = [best(scale), one_pass(scale), as_studied]
     once = easy(arm, scale)
     direct = [once, test(scale, 1)]
     more = {
@@ -244,9 +254,10 @@ def job(arm: str, scale: str, seed: int) -> Job:
         "stacked, long": curve,
         "stacked, plain, long": curve,
         "narrow, long": curve,
-        "looped, last loop, long": doubled,
+        "looped, last loop, long": [*doubled, as_studied],
         "looped": [*doubled, *by_clues(scale)],
         "looped, last loop": doubled,
+        "looped, no injection": [],
         "looped, mdlm": [at_depth(scale, 1)],
         "looped, easy": by_clues(scale),
         "classifier": direct,
@@ -255,9 +266,10 @@ def job(arm: str, scale: str, seed: int) -> Job:
         "autoregressive": [once],
     }
     more[full_model(scale)] += direct
+    more[bare_model(scale)] += [as_studied]
     own = more.get(arm, [])
     if seed not in seeds(scale, seed):  # one of the many, which takes only what a claim rests on
-        own = [each for each in own if each in (*doubled, twice_the_loops, test(scale, 4))]
+        own = [each for each in own if each in (*doubled, as_studied, test(scale, 4))]
     tests = dict.fromkeys([main(arm, scale), *own])
     shown = arm in ("looped, long", "stacked, long") and seed == seeds(scale, seed)[0]
     return Job(train(arm, scale, seed), tuple(tests), weights=shown)
