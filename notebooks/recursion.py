@@ -53,7 +53,7 @@ from recdiff_core.puzzles.generators import generate
 from recdiff_core.puzzles.mining import look_ahead, resistance
 from recdiff_core.puzzles.sets import beyond_singles
 from recdiff_core.puzzles.solvers import solve
-from recdiff_core.runs.rates import best_rate
+from recdiff_core.runs.rates import best_rate, mean_outcome
 from recdiff_core.tasks.sudoku import baselines
 from recdiff_core.tasks.sudoku.denoiser import digits, fill_in, solved_by
 
@@ -223,7 +223,7 @@ page.table(
 
 
 def unsolved(job, result):
-    return 1 - result.outcomes(job.evaluations[0])["solved"].mean()
+    return 1 - mean_outcome("solved")(job, result)
 
 
 best = {name: best_rate(jobs, unsolved) for name, jobs in experiment.search().items()}

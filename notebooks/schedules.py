@@ -206,9 +206,9 @@ fully_masked = {  # the share of training examples
 TWICE, far = experiment.TWICE, experiment.beyond(scale)
 
 
-def seeds_that_learn(name, length=n):
+def seeds_that_learn(name):
     """In a fixed number of steps, outside the race."""
-    runs, test = trained(name, digits=length), experiment.test(scale, length)
+    runs, test = trained(name, digits=n), experiment.test(scale, n)
     return sum(run.outcomes(test)["right"].mean() >= LEARNED for run in runs)
 
 
